@@ -1,0 +1,88 @@
+//! Where the nodes of one sort live.
+
+use std::hash::{BuildHasher, Hash};
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+use slotmap::{DefaultKey, SlotMap};
+
+use crate::Id;
+
+/// The storage of one sort: the type of a field of a context.
+pub trait Store<N> {
+    /// The nodes stored so far.
+    fn arena(&self) -> &Arena<N>;
+
+    /// Stores a node.
+    fn add(&mut self, node: N) -> Id<N>;
+}
+
+/// Gives every node an id of its own. For sorts whose occurrences matter, such as instructions.
+#[derive(Clone, Debug)]
+pub struct Arena<N> {
+    nodes: SlotMap<DefaultKey, N>,
+}
+
+impl<N> Arena<N> {
+    /// The node that `id` names.
+    ///
+    /// # Panics
+    /// May panic if `id` comes from another context.
+    #[inline]
+    pub fn get(&self, id: Id<N>) -> &N {
+        &self.nodes[id.key]
+    }
+
+    /// How many nodes are stored, reachable or not.
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+}
+
+impl<N> Default for Arena<N> {
+    fn default() -> Self {
+        Self { nodes: SlotMap::new() }
+    }
+}
+
+impl<N> Store<N> for Arena<N> {
+    #[inline]
+    fn arena(&self) -> &Arena<N> {
+        self
+    }
+
+    #[inline]
+    fn add(&mut self, node: N) -> Id<N> {
+        Id::new(self.nodes.insert(node))
+    }
+}
+
+/// Hash-conses: equal nodes get the same id. For sorts that are compared often, such as types.
+#[derive(Clone, Debug)]
+pub struct Interner<N> {
+    arena: Arena<N>,
+    ids: HashTable<Id<N>>,
+    hasher: DefaultHashBuilder,
+}
+
+impl<N> Default for Interner<N> {
+    fn default() -> Self {
+        Self { arena: Arena::default(), ids: HashTable::new(), hasher: DefaultHashBuilder::default() }
+    }
+}
+
+impl<N: Eq + Hash> Store<N> for Interner<N> {
+    #[inline]
+    fn arena(&self) -> &Arena<N> {
+        &self.arena
+    }
+
+    fn add(&mut self, node: N) -> Id<N> {
+        let Self { arena, ids, hasher } = self;
+        let entry = ids.entry(
+            hasher.hash_one(&node),
+            |&id| *arena.get(id) == node,
+            |&id| hasher.hash_one(arena.get(id)),
+        );
+        *entry.or_insert_with(|| arena.add(node)).get()
+    }
+}
