@@ -66,7 +66,11 @@ pub struct Interner<N> {
 
 impl<N> Default for Interner<N> {
     fn default() -> Self {
-        Self { arena: Arena::default(), ids: HashTable::new(), hasher: DefaultHashBuilder::default() }
+        Self {
+            arena: Arena::default(),
+            ids: HashTable::new(),
+            hasher: DefaultHashBuilder::default(),
+        }
     }
 }
 

@@ -12,7 +12,10 @@ pub(crate) fn equal<Cx: Ir>(cx: &Cx, a: Cx::AnyId, b: Cx::AnyId) -> bool {
     while let Some((a, b)) = lefts.pop().zip(rights.pop()) {
         if a != b
             && compared.insert((a, b))
-            && !Cx::with_sort(a, EqualButForChildren { cx, b, lefts: &mut lefts, rights: &mut rights })
+            && !Cx::with_sort(
+                a,
+                EqualButForChildren { cx, b, lefts: &mut lefts, rights: &mut rights },
+            )
         {
             return false;
         }

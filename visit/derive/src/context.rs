@@ -8,7 +8,10 @@ use syn::{Data, DeriveInput, Error, Field, GenericArgument, Ident, PathArguments
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let Data::Struct(data) = &input.data else {
-        return Err(Error::new_spanned(input, "a context is a struct with one field for each sort"));
+        return Err(Error::new_spanned(
+            input,
+            "a context is a struct with one field for each sort",
+        ));
     };
     if !input.generics.params.is_empty() {
         return Err(Error::new_spanned(&input.generics, "a context cannot be generic"));
@@ -78,7 +81,10 @@ struct Sort<'a> {
 impl<'a> Sort<'a> {
     fn new(field: &'a Field) -> Result<Self> {
         let (Some(name), Some((_, node))) = (&field.ident, applied_type(&field.ty)) else {
-            return Err(Error::new_spanned(field, "expected `name: Arena<N>` or `name: Interner<N>`"));
+            return Err(Error::new_spanned(
+                field,
+                "expected `name: Arena<N>` or `name: Interner<N>`",
+            ));
         };
         let item = applied_type(node).filter(|(name, _)| *name == "List").map(|(_, item)| item);
         let variant = format_ident!("{}", upper_camel_case(&name.unraw().to_string()));

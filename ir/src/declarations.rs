@@ -1,0 +1,78 @@
+//! A module's definitions, by name.
+
+use indexmap::IndexMap;
+
+use crate::*;
+
+/// What a module defines, in its order. Of two definitions of one name, the first counts.
+#[derive(Clone, Default, Debug)]
+pub struct Declarations {
+    /// Type definitions.
+    pub types: IndexMap<IdentId, TypeDef>,
+    /// The union and the payload type of each constructor.
+    pub constructors: IndexMap<IdentId, (IdentId, CtypId)>,
+    /// The signatures of functions and externs.
+    pub signatures: IndexMap<IdentId, Signature>,
+    /// The functions that have a body.
+    pub functions: IndexMap<IdentId, Function>,
+    /// Registers and `let`s.
+    pub globals: IndexMap<NameId, CtypId>,
+}
+
+impl Declarations {
+    /// Indexes a module.
+    pub fn of(cx: &Context, module: ModuleId) -> Self {
+        let mut this = Self::default();
+        for &cdef in cx[module].iter() {
+            match cx[cdef].kind {
+                CdefKind::Register(name, ty, _) => _ = this.globals.entry(name).or_insert(ty),
+                CdefKind::Let(_, bindings, _) => {
+                    for &(name, ty) in cx[bindings].iter() {
+                        this.globals.entry(name).or_insert(ty);
+                    }
+                }
+                CdefKind::Type(definition) => {
+                    this.types.entry(definition.name()).or_insert(definition);
+                    if let TypeDef::Variant(union, _, constructors) = definition {
+                        for &(name, payload) in cx[constructors].iter() {
+                            this.constructors.entry(name).or_insert((union, payload));
+                        }
+                    }
+                }
+                CdefKind::Val(val) => _ = this.signatures.entry(val.name).or_insert(val),
+                CdefKind::Fundef(fundef) => _ = this.functions.entry(fundef.name).or_insert(fundef),
+                CdefKind::Startup(..) | CdefKind::Finish(..) | CdefKind::Pragma(..) => {}
+            }
+        }
+        this
+    }
+
+    /// The parameters of a function that has both a signature and a body.
+    pub fn parameters(&self, cx: &Context, function: IdentId) -> Option<Vec<Binding>> {
+        let names = &cx[self.functions.get(&function)?.parameters];
+        let types = &cx[self.signatures.get(&function)?.parameters];
+        (names.len() == types.len())
+            .then(|| names.iter().copied().zip(types.iter().copied()).collect())
+    }
+
+    /// The fields of `ty`, if it is a defined struct.
+    pub fn fields<'cx>(&self, cx: &'cx Context, ty: Ctyp) -> Option<&'cx [(IdentId, CtypId)]> {
+        let Ctyp::Struct(name, _) = ty else { return None };
+        let &TypeDef::Struct(_, _, fields) = self.types.get(&name)? else { return None };
+        Some(&cx[fields])
+    }
+
+    /// The position of a field in the struct `ty`.
+    pub fn field_index(&self, cx: &Context, ty: Ctyp, field: IdentId) -> Option<usize> {
+        self.fields(cx, ty)?.iter().position(|&(name, _)| name == field)
+    }
+
+    /// The types of the parts of a tuple, a fixed vector or a defined struct, in order.
+    pub fn parts(&self, cx: &Context, ty: Ctyp) -> Option<Vec<CtypId>> {
+        match ty {
+            Ctyp::Tup(elements) => Some(cx[elements].to_vec()),
+            Ctyp::Fvector(length, element) => Some(vec![element; length as usize]),
+            _ => Some(self.fields(cx, ty)?.iter().map(|&(_, ty)| ty).collect()),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Identifiers, names of variables, and strings.
+
+use jibe_visit::{Id, Node};
+
+/// Names a function, a type, a field, a constructor or an enum member. It is not z-encoded.
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Node)]
+pub struct Ident(pub Box<str>);
+
+/// Names an [`Ident`].
+pub type IdentId = Id<Ident>;
+
+/// A string that names nothing in the module: a literal, a comment, a path.
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Node)]
+pub struct Text(pub Box<str>);
+
+/// Names a [`Text`].
+pub type TextId = Id<Text>;
+
+/// Names a variable: a local, a parameter, a register or a `let`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
+pub struct Name {
+    /// Which variable.
+    pub kind: NameKind,
+    /// Which of its versions, in SSA form.
+    pub ssa: Option<u32>,
+}
+
+/// Names a [`Name`].
+pub type NameId = Id<Name>;
+
+/// A [`Name`] without its SSA number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
+pub enum NameKind {
+    /// From the source program.
+    Source(IdentId),
+    /// Made by a compiler.
+    Generated(u32),
+    /// The value of an abstract type.
+    Abstract(IdentId),
+    /// Whether an exception is pending.
+    HaveException,
+    /// The pending exception.
+    CurrentException,
+    /// Where the pending exception was thrown.
+    ThrowLocation,
+    /// An output stream.
+    Channel(Channel),
+    /// The memory writes made so far.
+    MemoryWrites,
+    /// The result of the current function.
+    Return,
+}
+
+/// An output stream.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
+pub enum Channel {
+    /// Standard output.
+    Stdout,
+    /// Standard error.
+    Stderr,
+}

@@ -1,0 +1,243 @@
+//! The rules for instructions.
+
+use hashbrown::HashSet;
+use indexmap::IndexMap;
+use jibe_visit::ListId;
+
+use super::Problem;
+use crate::*;
+
+pub(super) struct BodyChecker<'a> {
+    pub(super) cx: &'a Context,
+    pub(super) declarations: &'a Declarations,
+    /// The visible locals, in the order of their declaration.
+    locals: IndexMap<NameId, CtypId>,
+    /// How many locals were visible at the start of each open instruction.
+    scopes: Vec<usize>,
+    loop_depth: usize,
+    labels: HashSet<Label>,
+    result: Option<Ctyp>,
+}
+
+impl<'a> BodyChecker<'a> {
+    /// The first problem of each instruction of a definition.
+    pub(super) fn check(
+        cx: &'a Context,
+        declarations: &'a Declarations,
+        definition: CdefKind,
+    ) -> Vec<(Option<InstrId>, Problem)> {
+        let Some(body) = definition.body() else { return Vec::new() };
+        let (locals, scopes, labels) = Default::default();
+        let mut checker =
+            Self { cx, declarations, locals, scopes, loop_depth: 0, labels, result: None };
+        let mut problems = Vec::new();
+
+        if let CdefKind::Fundef(function) = definition {
+            let Some(signature) = declarations.signatures.get(&function.name) else {
+                return problems;
+            };
+            checker.result = Some(cx[signature.result]);
+            let types = cx[signature.parameters].iter().copied();
+            let parameters = cx[function.parameters].iter().copied().zip(types);
+            for (name, ty) in
+                parameters.chain(function.return_via.map(|name| (name, signature.result)))
+            {
+                problems.extend(checker.declare(name, ty).err().map(|problem| (None, problem)));
+            }
+        }
+        for instr in cx.instructions(body) {
+            if let InstrKind::Label(label) = cx[instr].kind
+                && !checker.labels.insert(label)
+            {
+                problems.push((Some(instr), Problem::Redefined(format!("L{}", label.0))));
+            }
+        }
+        for statement in cx.statements(body) {
+            match statement {
+                Statement::Instr(instr) => {
+                    let problem = checker.instruction(cx[instr].kind).err();
+                    problems.extend(problem.map(|problem| (Some(instr), problem)));
+                }
+                Statement::Arm(instr, 0) => {
+                    checker.scopes.push(checker.locals.len());
+                    checker.loop_depth += usize::from(matches!(cx[instr].kind, InstrKind::Loop(_)));
+                }
+                Statement::Arm(..) => checker.locals.truncate(*checker.scopes.last().unwrap_or(&0)),
+                Statement::End(instr) => {
+                    checker.locals.truncate(checker.scopes.pop().unwrap_or(0));
+                    checker.loop_depth -= usize::from(matches!(cx[instr].kind, InstrKind::Loop(_)));
+                }
+            }
+        }
+        problems
+    }
+
+    fn instruction(&mut self, kind: InstrKind) -> Result<(), Problem> {
+        let cx = self.cx;
+        match kind {
+            InstrKind::Decl(ty, name) => self.declare(name, ty),
+            InstrKind::Init(ty, name, init) => {
+                let value = match init {
+                    Init::Cval(value) => self.store(value, cx[ty]),
+                    Init::Static(literal) => self.literal(literal, cx[ty]),
+                    Init::JsonKey(_) => self.convert(Ctyp::JsonKey, cx[ty]),
+                };
+                // Declared even so, or each use would be reported too.
+                self.declare(name, ty).and(value)
+            }
+            InstrKind::Jump(condition, target) => {
+                self.store(condition, Ctyp::Bool).and(self.target(target))
+            }
+            InstrKind::Goto(target) => self.target(target),
+            InstrKind::Funcall(call) => self.call(call),
+            InstrKind::Copy(place, value) => self.store(value, self.place(place)?),
+            InstrKind::Clear(ty, name) | InstrKind::Reset(ty, name) => self.variable(name, cx[ty]),
+            InstrKind::Reinit(ty, name, value) => {
+                self.variable(name, cx[ty]).and(self.store(value, cx[ty]))
+            }
+            InstrKind::End(name) => {
+                self.variable(name, self.result.ok_or(Problem::OutsideFunction)?)
+            }
+            InstrKind::Return(value) => {
+                self.store(value, self.result.ok_or(Problem::OutsideFunction)?)
+            }
+            InstrKind::If(condition, ..) => self.store(condition, Ctyp::Bool),
+            InstrKind::Throw(exception) => self.value(exception).map(drop),
+            InstrKind::Break | InstrKind::Continue if self.loop_depth == 0 => {
+                Err(Problem::OutsideLoop)
+            }
+            InstrKind::Switch(value, cases, _) => self.cases(self.value(value)?, cases),
+            InstrKind::Label(_)
+            | InstrKind::Undefined(_)
+            | InstrKind::Exit(_)
+            | InstrKind::Block(_)
+            | InstrKind::TryBlock(_)
+            | InstrKind::Comment(_)
+            | InstrKind::Raw(_)
+            | InstrKind::Loop(_)
+            | InstrKind::Break
+            | InstrKind::Continue => Ok(()),
+        }
+    }
+
+    fn call(&self, call: Call) -> Result<(), Problem> {
+        let cx = self.cx;
+        let arguments: Vec<_> =
+            cx[call.arguments].iter().map(|&value| self.value(value)).collect::<Result<_, _>>()?;
+        let results: Vec<_> = call
+            .destination
+            .places(cx)
+            .iter()
+            .map(|&place| self.place(place))
+            .collect::<Result<_, _>>()?;
+        let result = match call.callee {
+            Callee::Primitive(primitive) => {
+                return self.primitive(primitive, call, &arguments, &results);
+            }
+            Callee::Extern(result, _) => result,
+            Callee::Function(name) if self.declarations.constructors.contains_key(&name) => {
+                Problem::check_count("arguments", 1, arguments.len())?;
+                Problem::check_count("results", 1, results.len())?;
+                return self.convert(arguments[0], self.payload(results[0], name)?);
+            }
+            Callee::Function(name) => {
+                let signature = (self.declarations.signatures.get(&name))
+                    .ok_or_else(|| Problem::unknown(cx, "function", name))?;
+                let parameters = &cx[signature.parameters];
+                Problem::check_count("arguments", parameters.len(), arguments.len())?;
+                for (&argument, &parameter) in arguments.iter().zip(parameters.iter()) {
+                    self.convert(argument, cx[parameter])?;
+                }
+                signature.result
+            }
+        };
+        let returned = match (call.destination, cx[result]) {
+            (Destination::Several(_), Ctyp::Tup(elements)) => &cx[elements][..],
+            _ => &[result],
+        };
+        Problem::check_count("results", returned.len(), results.len())?;
+        returned.iter().zip(results).try_for_each(|(&from, to)| self.convert(cx[from], to))
+    }
+
+    fn primitive(
+        &self,
+        primitive: Primitive,
+        call: Call,
+        arguments: &[Ctyp],
+        results: &[Ctyp],
+    ) -> Result<(), Problem> {
+        let cx = self.cx;
+        if !primitive.accepts(cx, arguments, results) {
+            return Err(TypeError::operands(cx, primitive.spelling().0, arguments).into());
+        }
+        let constants = match primitive {
+            Primitive::Classify => &cx[call.arguments][2..],
+            Primitive::Assert => &cx[call.arguments][1..],
+            _ => &[],
+        };
+        constants.iter().try_for_each(|&value| self.constant(value).map(drop))
+    }
+
+    fn cases(&self, ty: Ctyp, cases: ListId<Case>) -> Result<(), Problem> {
+        let mut seen = HashSet::new();
+        for &(value, _) in self.cx[cases].iter() {
+            self.store(value, ty)?;
+            if !seen.insert(self.constant(value)?) {
+                return Err(Problem::RepeatedCase(self.cx.display(value).to_string()));
+            }
+        }
+        Ok(())
+    }
+
+    fn constant(&self, value: CvalId) -> Result<Literal, Problem> {
+        match self.cx[value] {
+            Cval::Lit(literal, _) if literal != Literal::Undefined => Ok(literal),
+            Cval::Member(member, _) => Ok(Literal::Enum(member)),
+            _ => Err(Problem::NotConstant(self.cx.display(value).to_string())),
+        }
+    }
+
+    fn store(&self, value: CvalId, to: Ctyp) -> Result<(), Problem> {
+        self.convert(self.value(value)?, to)
+    }
+
+    fn target(&self, label: Label) -> Result<(), Problem> {
+        if self.labels.contains(&label) {
+            return Ok(());
+        }
+        Err(Problem::Unknown { kind: "label", name: format!("L{}", label.0) })
+    }
+
+    fn declare(&mut self, name: NameId, ty: CtypId) -> Result<(), Problem> {
+        match self.locals.insert(name, ty) {
+            Some(_) => Err(Problem::Redefined(self.cx.display(name).to_string())),
+            None => Ok(()),
+        }
+    }
+
+    /// Checks that `name` is visible and has the type `used_as`.
+    pub(super) fn variable(&self, name: NameId, used_as: Ctyp) -> Result<(), Problem> {
+        let cx = self.cx;
+        let declared = self.locals.get(&name).or_else(|| self.declarations.globals.get(&name));
+        let declared = match (declared, cx[name].kind) {
+            (Some(&ty), _) => Some(cx[ty]),
+            (None, NameKind::Source(_) | NameKind::Generated(_)) => None,
+            (None, NameKind::Abstract(ident)) => match self.declarations.types.get(&ident) {
+                Some(&TypeDef::Abstract(_, ty, _)) => Some(cx[ty]),
+                _ => None,
+            },
+            (None, NameKind::Return) => self.result,
+            (None, NameKind::HaveException) => Some(Ctyp::Bool),
+            (None, NameKind::ThrowLocation | NameKind::Channel(_)) => Some(Ctyp::String),
+            (None, NameKind::MemoryWrites) => Some(Ctyp::MemoryWrites),
+            (None, NameKind::CurrentException) => {
+                matches!(used_as, Ctyp::Variant(..)).then_some(used_as)
+            }
+        };
+        match declared {
+            None => Err(Problem::unknown(cx, "variable", name)),
+            Some(declared) if declared != used_as => Err(Problem::mismatch(cx, declared, used_as)),
+            Some(_) => Ok(()),
+        }
+    }
+}
