@@ -1,0 +1,88 @@
+//! Values at run time.
+
+use std::sync::Arc;
+
+use jibe_ir::{Context, Ctyp, Cval, CvalId, IdentId, Literal};
+use num_bigint::BigInt;
+
+/// A value. Copies are cheap, and each value has one representation, so `==` is Jib's equality.
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
+pub enum Value {
+    /// `()`.
+    #[default]
+    Unit,
+    /// A truth value.
+    Bool(bool),
+    /// An integer that fits 64 bits.
+    Int(i64),
+    /// Any other integer.
+    BigInt(Arc<BigInt>),
+    /// A bit vector of at most 64 bits: the width, and the bits.
+    Bits(u32, u64),
+    /// Any other bit vector: the width, and the bits as an unsigned number.
+    WideBits(u32, Arc<BigInt>),
+    /// A string.
+    String(Arc<String>),
+    /// A member of an enum.
+    Member(IdentId),
+    /// A tuple, a vector, or a struct with its fields in the order of its definition.
+    Parts(Arc<Vec<Value>>),
+    /// The buffer of a launch that has this number.
+    Buffer(usize),
+}
+
+impl Value {
+    /// An integer.
+    pub fn int(value: BigInt) -> Self {
+        i64::try_from(&value).map_or_else(|_| Self::BigInt(value.into()), Self::Int)
+    }
+
+    /// A bit vector, from a number that is not negative and fits the width.
+    pub fn bits(width: u32, value: BigInt) -> Self {
+        match u64::try_from(&value) {
+            Ok(bits) if width <= 64 => Self::Bits(width, bits),
+            _ => Self::WideBits(width, value.into()),
+        }
+    }
+
+    /// A tuple, a vector or a struct.
+    pub fn parts(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::Parts(Arc::new(parts.into_iter().collect()))
+    }
+
+    /// The value of a literal or an enum member.
+    pub fn of_constant(cx: &Context, cval: Cval) -> Option<Self> {
+        match cval {
+            Cval::Member(member, _) => Some(Self::Member(member)),
+            Cval::Lit(literal, _) => Self::of_literal(cx, literal),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn of_literal(cx: &Context, literal: Literal) -> Option<Self> {
+        Some(match literal {
+            Literal::Bits { width, value } => Self::bits(width, cx[value].0.clone()),
+            Literal::Bool(value) => Self::Bool(value),
+            Literal::Unit => Self::Unit,
+            Literal::Int(value) => Self::int(cx[value].0.clone()),
+            Literal::String(text) => Self::String(Arc::new(cx[text].0.to_string())),
+            Literal::Enum(member) => Self::Member(member),
+            Literal::Real(_) | Literal::Ref(_) | Literal::Undefined => return None,
+        })
+    }
+
+    /// The value as a literal of the type `ty`, if it is a number, a bit vector or a truth value.
+    pub fn to_literal(&self, cx: &mut Context, ty: Ctyp) -> Option<CvalId> {
+        let literal = match *self {
+            Self::Bool(value) => Literal::Bool(value),
+            Self::Int(value) => Literal::Int(cx.number(value)),
+            Self::BigInt(ref value) => Literal::Int(cx.number(BigInt::clone(value))),
+            Self::Bits(width, value) => Literal::Bits { width, value: cx.number(value) },
+            Self::WideBits(width, ref value) => {
+                Literal::Bits { width, value: cx.number(BigInt::clone(value)) }
+            }
+            _ => return None,
+        };
+        Some(cx.literal(literal, ty))
+    }
+}

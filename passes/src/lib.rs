@@ -1,0 +1,34 @@
+//! Passes over Jib. Each is a visitor in a file of its own; it takes a verified module and returns
+//! one that means the same, or the very same module if it had nothing to do.
+
+mod dead_code;
+mod expand_classify;
+mod fold;
+mod inline;
+
+use jibe_ir::{Declarations, verify, verify_uniformity};
+use jibe_kernel::{Result, Source};
+
+pub use self::dead_code::{remove_dead_code, remove_unreachable_functions};
+pub use self::expand_classify::expand_classify;
+pub use self::fold::fold_constants;
+pub use self::inline::inline_calls;
+
+/// Brings a kernel to *core form*, which a back end translates one instruction at a time: a single
+/// function, unless it recurses, in which only operators and plain primitives are left.
+pub fn to_core_form(mut kernel: Source) -> Result<Source> {
+    let Source { ref mut cx, mut module, entry, .. } = kernel;
+    verify(cx, module)?;
+
+    module = inline_calls(cx, module);
+    module = remove_unreachable_functions(cx, module, &[entry]);
+    module = expand_classify(cx, module);
+    module = fold_constants(cx, module);
+    module = remove_dead_code(cx, module);
+
+    kernel.module = module;
+    debug_assert_eq!(verify(&kernel.cx, module), Ok(()));
+    let (function, _) = kernel.entry_point(&Declarations::of(&kernel.cx, module))?;
+    verify_uniformity(&kernel.cx, function)?;
+    Ok(kernel)
+}
