@@ -1,0 +1,138 @@
+//! Device memory, and copies between it and the host.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use jibe_kernel::{Contents, Error, Memory, Result};
+use vulkano::buffer::{Buffer, BufferCreateInfo, BufferUsage, Subbuffer};
+use vulkano::device::Device;
+use vulkano::memory::allocator::{AllocationCreateInfo, MemoryTypeFilter, StandardMemoryAllocator};
+use vulkano::sync::Sharing;
+
+use crate::device::Shared;
+use crate::failed;
+use crate::queue::Command;
+use crate::stream::{Entry, Progress};
+
+/// A read of at most this many bytes rides along with the kernels, which saves a submission.
+const SMALL_READ: usize = 64 << 10;
+
+pub(crate) struct Allocator {
+    allocator: Arc<StandardMemoryAllocator>,
+    queue_families: Vec<u32>,
+    /// Whether kernels work directly on memory that the host can map.
+    is_unified: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Placement {
+    Device,
+    HostWrites,
+    HostReads,
+}
+
+impl Allocator {
+    pub(crate) fn new(device: &Arc<Device>, queue_families: Vec<u32>, is_unified: bool) -> Self {
+        let allocator = Arc::new(StandardMemoryAllocator::new_default(device.clone()));
+        Self { allocator, queue_families, is_unified }
+    }
+
+    pub(crate) fn buffer(&self, size: usize, placement: Placement) -> Result<Subbuffer<[u8]>> {
+        use MemoryTypeFilter as Filter;
+        let memory_type_filter = match placement {
+            Placement::Device if self.is_unified => {
+                Filter::PREFER_DEVICE | Filter::HOST_RANDOM_ACCESS
+            }
+            Placement::Device => Filter::PREFER_DEVICE,
+            Placement::HostWrites => Filter::PREFER_HOST | Filter::HOST_SEQUENTIAL_WRITE,
+            Placement::HostReads => Filter::PREFER_HOST | Filter::HOST_RANDOM_ACCESS,
+        };
+        let sharing = match self.queue_families[..] {
+            [_] => Sharing::Exclusive,
+            _ => Sharing::Concurrent(self.queue_families.iter().copied().collect()),
+        };
+        let usage =
+            BufferUsage::STORAGE_BUFFER | BufferUsage::TRANSFER_SRC | BufferUsage::TRANSFER_DST;
+        let words = Buffer::new_slice::<u32>(
+            self.allocator.clone(),
+            BufferCreateInfo { usage, sharing, ..Default::default() },
+            AllocationCreateInfo { memory_type_filter, ..Default::default() },
+            size.div_ceil(4).max(1) as u64,
+        );
+        Ok(words.map_err(failed("allocate a buffer"))?.into_bytes())
+    }
+}
+
+pub(crate) struct DeviceMemory {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) buffer: Subbuffer<[u8]>,
+    pub(crate) progress: Arc<Progress>,
+}
+
+impl DeviceMemory {
+    pub(crate) fn new(shared: Arc<Shared>, size: usize, contents: Contents<'_>) -> Result<Self> {
+        let buffer = shared.allocator.buffer(size, Placement::Device)?;
+        let progress = Arc::<Progress>::default();
+        match contents {
+            Contents::Undefined => {}
+            Contents::Zeros if shared.allocator.is_unified => fill(&buffer, &[])?,
+            Contents::Zeros => {
+                let (command, uses) =
+                    (Command::Zero(buffer.clone().reinterpret()), vec![(progress.clone(), true)]);
+                shared.stream.push(|_| Entry { command, shader: None, uses })?;
+            }
+            Contents::Bytes(bytes) if shared.allocator.is_unified => fill(&buffer, bytes)?,
+            Contents::Bytes(bytes) => {
+                let staging = shared.allocator.buffer(size, Placement::HostWrites)?;
+                fill(&staging, bytes)?;
+                shared.transfers.run([&Command::Copy { from: staging, to: buffer.clone() }])?;
+            }
+        }
+        Ok(Self { shared, buffer, progress })
+    }
+
+    /// A copy of `part` in memory that the host can read.
+    fn stage(&self, part: Subbuffer<[u8]>) -> Result<Subbuffer<[u8]>> {
+        let Shared { allocator, stream, transfers, .. } = &*self.shared;
+        let size = part.size();
+        let staging = allocator.buffer(size as usize, Placement::HostReads)?.slice(..size);
+        let command = Command::Copy { from: part, to: staging.clone() };
+        if size as usize <= SMALL_READ {
+            let copied = Arc::<Progress>::default();
+            stream.push(|_| Entry { command, shader: None, uses: vec![(copied.clone(), true)] })?;
+            stream.settle(&copied)?;
+        } else {
+            stream.settle(&self.progress)?;
+            transfers.run([&command])?;
+        }
+        Ok(staging)
+    }
+}
+
+impl Memory for DeviceMemory {
+    fn read(&self, bytes: Range<usize>) -> Result<Vec<u8>> {
+        let length = self.buffer.size() as usize;
+        if bytes.end > length {
+            return Err(Error::OutOfRange { end: bytes.end, length });
+        }
+        if bytes.is_empty() {
+            return self.shared.stream.settle(&self.progress).map(|()| Vec::new());
+        }
+        let part = self.buffer.clone().slice(bytes.start as u64..bytes.end as u64);
+        let readable = if self.shared.allocator.is_unified { part } else { self.stage(part)? };
+        self.shared.stream.settle(&self.progress)?;
+        Ok(readable.read().map_err(failed("map memory"))?.to_vec())
+    }
+}
+
+/// Writes `bytes`, and zeros after them.
+fn fill(buffer: &Subbuffer<[u8]>, bytes: &[u8]) -> Result<()> {
+    let mut mapped = buffer.write().map_err(failed("map memory"))?;
+    let length = mapped.len();
+    let (head, tail) = mapped
+        .split_at_mut_checked(bytes.len())
+        .ok_or(Error::OutOfRange { end: bytes.len(), length })?;
+    head.copy_from_slice(bytes);
+    tail.fill(0);
+    Ok(())
+}
