@@ -1,0 +1,79 @@
+//! Opening the device that the user asked for, and `jibe devices`.
+
+use std::io::Write;
+
+use jibe::kernel::{DeviceRef, Result, Source};
+use jibe::vulkan::{AdapterKind, Shader, adapters};
+use jibe::{DeviceKind, DeviceRequest};
+
+use crate::Stop;
+use crate::arguments::{Device, Form, Input};
+use crate::terminal::{Diagnostics, HEADING};
+
+pub fn open(input: &Input, job_bytes: Option<u64>, diagnostics: &Diagnostics) -> Result<DeviceRef> {
+    let kind = match input.device {
+        Device::Auto => DeviceKind::Auto,
+        Device::Vulkan => DeviceKind::Vulkan,
+        Device::Interp => DeviceKind::Interp,
+    };
+    let cache_folder = dirs::cache_dir().map(|folder| folder.join("jibe"));
+    let device = DeviceRequest { kind, job_bytes, cache_folder }.open_or_explain(|why| {
+        diagnostics.warning(format_args!("using the interpreter, which is slow: {why}"))
+    })?;
+    let forms = input.show_kernels.clone();
+    Ok(if forms.is_empty() {
+        device
+    } else {
+        jibe::observe_kernels(device, move |kernel| show(kernel, &forms))
+    })
+}
+
+fn show(kernel: &Source, forms: &[Form]) -> Result<()> {
+    let optimised = jibe::passes::to_core_form(kernel.clone())?;
+    for form in forms {
+        let (title, text) = match form {
+            Form::Jib => ("Jib before the passes", kernel.cx.display(kernel.module).to_string()),
+            Form::Optimised => {
+                ("Jib after the passes", optimised.cx.display(optimised.module).to_string())
+            }
+            Form::Spirv => ("SPIR-V", Shader::translate(&optimised)?.disassemble() + "\n"),
+        };
+        _ = writeln!(
+            anstream::stderr(),
+            "{HEADING}// {}: {title}{HEADING:#}\n{text}",
+            kernel.name()
+        );
+    }
+    Ok(())
+}
+
+pub fn list() -> Result<(), Stop> {
+    let mut out = anstream::stdout();
+    let mut row = |device: &str, text: &str| writeln!(out, "{HEADING}{device:7}{HEADING:#} {text}");
+    match adapters() {
+        Err(error) => row("vulkan", &format!("unavailable: {error}"))?,
+        Ok(adapters) if adapters.is_empty() => {
+            row("vulkan", "unavailable: the driver offers no device")?
+        }
+        Ok(adapters) => {
+            for (rank, adapter) in adapters.iter().enumerate() {
+                let kind = match adapter.kind {
+                    AdapterKind::Discrete => "discrete GPU",
+                    AdapterKind::Integrated => "integrated GPU",
+                    AdapterKind::Virtual => "virtual GPU",
+                    AdapterKind::Software => "software",
+                };
+                let standing = match adapter.unusable {
+                    Some(reason) => format!("unavailable: {reason}"),
+                    None if rank == 0 => "used by --device vulkan".to_owned(),
+                    None => "passed over".to_owned(),
+                };
+                row(
+                    "vulkan",
+                    &format!("{}; {kind}; {}; {standing}", adapter.name, adapter.driver),
+                )?;
+            }
+        }
+    }
+    Ok(row("interp", "the reference interpreter; always available")?)
+}

@@ -1,0 +1,26 @@
+//! Jibe: a framework for compiler passes, and the tools that are built with it.
+//!
+//! This crate gathers the others and picks a device.
+//!
+//! ```
+//! use jibe::lexers::{CommentLexer, Language};
+//!
+//! let source = b"int x; // a counter";
+//! let device = jibe::DeviceRequest::default().for_job_of(source.len() as u64).open()?;
+//! let mask = CommentLexer::new(&device).mask(Language::C, source)?;
+//! assert_eq!(mask.comments().collect::<Vec<_>>(), [7..19]);
+//! # Ok::<(), jibe::kernel::Error>(())
+//! ```
+
+mod choice;
+mod observe;
+
+#[cfg(feature = "vulkan")]
+pub use jibe_backend_vulkan as vulkan;
+pub use {
+    jibe_interp as interp, jibe_ir as ir, jibe_kernel as kernel, jibe_lexers as lexers,
+    jibe_passes as passes, jibe_visit as visit,
+};
+
+pub use self::choice::{DeviceKind, DeviceRequest};
+pub use self::observe::observe_kernels;

@@ -1,0 +1,9 @@
+//! The tests that need more than one crate: every device against the same expectations.
+
+mod clang;
+mod command;
+mod compose;
+mod failures;
+mod kernels;
+mod mask;
+mod support;

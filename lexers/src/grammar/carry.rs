@@ -1,0 +1,109 @@
+//! The bits that cross from one word to the next.
+//!
+//! Each step of a grammar that looks at earlier bytes owns one bit of the carry. A word maps that
+//! bit as `out = generate ^ (propagate & in)`, and so does a tile, and such maps can be scanned.
+//! `generate` and `propagate` depend only on the bits of earlier steps, so scanning and lexing in
+//! turn makes at least one more step exact each time; in practice the first guess already is.
+
+use jibe_kernel::{Val, Word};
+
+use crate::bits::{last, only_if, run};
+
+/// The carry into a word, and out of it so far.
+pub(crate) struct Carries<W> {
+    incoming: Val<W>,
+    outgoing: Val<W>,
+    next_bit: u32,
+    /// Each mask that marks pass through, and the bits of the steps that use it.
+    lanes: Vec<(Val<W>, u32)>,
+}
+
+/// A mask that marks pass through. A word in which it is full propagates their carries.
+#[derive(Clone, Copy)]
+pub(crate) struct Lane(usize);
+
+impl<W: Word> Carries<W> {
+    /// The carry at the start of a file: only the bit of [`Self::past_from_start`] is set.
+    pub(crate) const AT_START: u32 = 1;
+
+    pub(crate) fn new(incoming: Val<u32>) -> Self {
+        Self { incoming: incoming.cast(), outgoing: W::ZERO.into(), next_bit: 1, lanes: Vec::new() }
+    }
+
+    pub(crate) fn outgoing(&self) -> Val<u32> {
+        self.outgoing.cast()
+    }
+
+    /// The bits whose incoming value reaches the end of the word.
+    pub(crate) fn propagated(&self) -> Val<u32> {
+        let each =
+            self.lanes.iter().map(|&(through, bits)| only_if::<u32>(through.eq(W::ONES), bits));
+        each.fold(0.into(), |all, bits| all | bits)
+    }
+
+    pub(crate) fn lane(&mut self, through: Val<W>) -> Lane {
+        self.lanes.push((through, 0));
+        Lane(self.lanes.len() - 1)
+    }
+
+    /// The bytes right after the marks.
+    pub(crate) fn next(&mut self, marks: Val<W>) -> Val<W> {
+        let bit = self.new_bit();
+        self.give(bit, last(marks));
+        (marks << 1) | self.take(bit)
+    }
+
+    /// The first byte after each mark that is not in the lane; no mark may be in it. Within the
+    /// lane the result is inverted: clear where a mark passed.
+    pub(crate) fn past(&mut self, marks: Val<W>, lane: Lane) -> Val<W> {
+        let bit = self.new_bit();
+        self.past_with(bit, marks, lane)
+    }
+
+    /// As [`Self::past`], with one more mark just before the file. A grammar can use it once.
+    pub(crate) fn past_from_start(&mut self, marks: Val<W>, lane: Lane) -> Val<W> {
+        self.past_with(0, marks, lane)
+    }
+
+    fn past_with(&mut self, bit: u32, marks: Val<W>, lane: Lane) -> Val<W> {
+        let through = self.enter(bit, lane);
+        let sum = through + ((marks << 1) | self.take(bit));
+        self.give(bit, last(marks | (through & !sum)));
+        sum
+    }
+
+    /// The bytes before which the current run of the lane holds an odd number of `toggles`.
+    pub(crate) fn after_odd(&mut self, toggles: Val<W>, lane: Lane) -> Val<W> {
+        let bit = self.new_bit();
+        let through = self.enter(bit, lane);
+        let parity =
+            (0..W::BITS.ilog2()).fold(toggles, |parity, step| parity ^ (parity << (1 << step)));
+        let at_run_start = run(parity & !through, through, self.take(bit));
+        self.give(bit, last(parity) ^ at_run_start.leaves);
+        (parity << 1) ^ at_run_start.visited
+    }
+
+    /// Whether the latest step carries into the next word.
+    pub(crate) fn latest(&self) -> Val<bool> {
+        ((self.outgoing >> (self.next_bit - 1)) & W::ONE).any()
+    }
+
+    fn new_bit(&mut self) -> u32 {
+        assert!(self.next_bit < u32::BITS, "a grammar has at most 32 bits of carry");
+        self.next_bit += 1;
+        self.next_bit - 1
+    }
+
+    fn enter(&mut self, bit: u32, Lane(index): Lane) -> Val<W> {
+        self.lanes[index].1 |= 1 << bit;
+        self.lanes[index].0
+    }
+
+    fn take(&self, bit: u32) -> Val<W> {
+        (self.incoming >> bit) & W::ONE
+    }
+
+    fn give(&mut self, bit: u32, value: Val<W>) {
+        self.outgoing = self.outgoing | (value << bit);
+    }
+}
