@@ -1,0 +1,52 @@
+//! Jibe's benchmarks. Each row has Jibe, its peer from the same run, and their ratio.
+
+mod command;
+mod copy;
+mod inputs;
+mod mask;
+mod measure;
+mod shader;
+#[cfg(feature = "vyre")]
+mod vyre;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+#[derive(Parser)]
+struct Arguments {
+    /// The groups to run [default: all]
+    groups: Vec<Group>,
+    /// A folder of real C and C++ headers
+    #[arg(long, default_value = "/usr/include")]
+    headers: PathBuf,
+    /// How many MiB of input the `mask` group gets; give a GPU 4096
+    #[arg(long, default_value_t = 64)]
+    mib: usize,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Group {
+    /// The mask with its data on the device, beside a copy shader and vyre-libs' kernel
+    Mask,
+    /// Library calls from host memory to host memory, beside the scalar oracle
+    Library,
+    /// The whole `jibe` command on real files, beside `grep`
+    Command,
+    /// The whole command on huge and hostile files: results, time, growth and memory
+    Scale,
+}
+
+fn main() -> Result<()> {
+    let Arguments { groups, headers, mib } = Arguments::parse();
+    for group in if groups.is_empty() { Group::value_variants() } else { &groups } {
+        match group {
+            Group::Mask => mask::on_device(&headers, mib << 20)?,
+            Group::Library => mask::from_host(&headers)?,
+            Group::Command => command::real_files(&headers)?,
+            Group::Scale => command::hostile_files()?,
+        }
+    }
+    Ok(())
+}
