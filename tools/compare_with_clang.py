@@ -18,7 +18,7 @@ SPLICE = re.compile(rb"\\[ \t\f\v]*(?:\r\n|\n\r|\n|\r)")
 HEADER_NAME = re.compile(rb"^([ \t]*#[ \t]*(?:include|include_next|import)[ \t]*<)([^>\r\n]*)", re.M)
 SUFFIXES = {".c", ".h", ".hh", ".hpp", ".ipp", ".tcc"}
 # No header has this, so it tells where one stripped file ends. It is a file of its own.
-SEPARATOR = b"\0\1end of file\1\0"
+SEPARATOR = b"\0\1end of file\1\0\n"
 
 
 def expected_digits(source, lang, found):

@@ -57,7 +57,7 @@ pub fn open(options: &Options) -> Result<DeviceRef> {
         vulkano::device::Device::new(physical.clone(), info).map_err(failed("open the device"))?;
     let queues: Vec<_> = queues.map(Queue::new).collect();
 
-    let shares_memory = matches!(adapter.kind, AdapterKind::Integrated | AdapterKind::Software);
+    let shares_memory = adapter.kind == AdapterKind::Software;
     let allocator = Allocator::new(&device, families, shares_memory && !options.always_stage);
     let shared = Shared {
         stream: Stream::new(queues[0].clone(), &allocator)?,

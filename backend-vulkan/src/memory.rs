@@ -6,7 +6,11 @@ use std::sync::Arc;
 use jibe_kernel::{Contents, Error, Memory, Result};
 use vulkano::buffer::{Buffer, BufferCreateInfo, BufferUsage, Subbuffer};
 use vulkano::device::Device;
-use vulkano::memory::allocator::{AllocationCreateInfo, MemoryTypeFilter, StandardMemoryAllocator};
+use vulkano::memory::allocator::{
+    AllocationCreateInfo, GenericMemoryAllocatorCreateInfo, MemoryTypeFilter,
+    StandardMemoryAllocator,
+};
+use vulkano::memory::{MemoryProperties, MemoryPropertyFlags, MemoryType};
 use vulkano::sync::Sharing;
 
 use crate::device::Shared;
@@ -33,19 +37,46 @@ pub(crate) enum Placement {
 
 impl Allocator {
     pub(crate) fn new(device: &Arc<Device>, queue_families: Vec<u32>, is_unified: bool) -> Self {
-        let allocator = Arc::new(StandardMemoryAllocator::new_default(device.clone()));
+        let MemoryProperties { memory_types, memory_heaps, .. } =
+            device.physical_device().memory_properties();
+        // A buffer of over half a block is allocated from the driver each time, which is slow.
+        let block_size = |ty: &MemoryType| {
+            let most = if ty.property_flags.contains(MemoryPropertyFlags::HOST_VISIBLE) {
+                256 << 20
+            } else {
+                1 << 30
+            };
+            (memory_heaps[ty.heap_index as usize].size / 8).min(most)
+        };
+        // These need features that are not enabled, or cannot hold a buffer.
+        let unusable = MemoryPropertyFlags::LAZILY_ALLOCATED
+            | MemoryPropertyFlags::PROTECTED
+            | MemoryPropertyFlags::DEVICE_COHERENT
+            | MemoryPropertyFlags::RDMA_CAPABLE;
+        let usable =
+            (0..).zip(memory_types).filter(|(_, ty)| !ty.property_flags.intersects(unusable));
+        let info = GenericMemoryAllocatorCreateInfo {
+            block_sizes: &memory_types.iter().map(block_size).collect::<Vec<_>>(),
+            memory_type_bits: usable.map(|(index, _)| 1 << index).sum(),
+            ..Default::default()
+        };
+        let allocator = Arc::new(StandardMemoryAllocator::new(device.clone(), info));
         Self { allocator, queue_families, is_unified }
     }
 
     pub(crate) fn buffer(&self, size: usize, placement: Placement) -> Result<Subbuffer<[u8]>> {
-        use MemoryTypeFilter as Filter;
+        // vulkano's filter for reading demands cached memory, which Vulkan does not promise.
+        let readable = MemoryTypeFilter {
+            required_flags: MemoryPropertyFlags::HOST_VISIBLE,
+            preferred_flags: MemoryPropertyFlags::HOST_CACHED,
+            not_preferred_flags: MemoryPropertyFlags::DEVICE_LOCAL,
+        };
         let memory_type_filter = match placement {
-            Placement::Device if self.is_unified => {
-                Filter::PREFER_DEVICE | Filter::HOST_RANDOM_ACCESS
+            Placement::Device if !self.is_unified => MemoryTypeFilter::PREFER_DEVICE,
+            Placement::HostWrites => {
+                MemoryTypeFilter::PREFER_HOST | MemoryTypeFilter::HOST_SEQUENTIAL_WRITE
             }
-            Placement::Device => Filter::PREFER_DEVICE,
-            Placement::HostWrites => Filter::PREFER_HOST | Filter::HOST_SEQUENTIAL_WRITE,
-            Placement::HostReads => Filter::PREFER_HOST | Filter::HOST_RANDOM_ACCESS,
+            Placement::Device | Placement::HostReads => readable,
         };
         let sharing = match self.queue_families[..] {
             [_] => Sharing::Exclusive,

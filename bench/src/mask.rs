@@ -109,11 +109,11 @@ pub fn from_host(headers: &Path) -> Result<()> {
     heading(&format!("Library calls on C++ headers, on {}", device.name()));
     for kib in [4, 1 << 10, 16 << 10, 160 << 10] {
         let text = inputs::headers(headers, kib << 10)?.concat();
-        let mut works: [Work<'_>; 4] = [
-            Box::new(|| Ok(drop(lexer.mask(Language::Cpp, &text)?))),
-            Box::new(|| Ok(drop(black_box(oracle::comments(Language::Cpp, &text))))),
-            Box::new(|| Ok(drop(lexer.strip(Language::Cpp, &text)?))),
-            Box::new(|| Ok(drop(black_box(oracle::strip(Language::Cpp, &text))))),
+        let mut works = [
+            work(|| lexer.mask(Language::Cpp, &text)),
+            work(|| Ok(oracle::comments(Language::Cpp, &text))),
+            work(|| lexer.strip(Language::Cpp, &text)),
+            work(|| Ok(oracle::strip(Language::Cpp, &text))),
         ];
         for (call, seconds) in ["mask", "strip"].into_iter().zip(best_times(&mut works)?.chunks(2))
         {
@@ -121,4 +121,8 @@ pub fn from_host(headers: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn work<'a, T>(call: impl Fn() -> jibe::kernel::Result<T> + 'a) -> Work<'a> {
+    Box::new(move || Ok(call().map(|result| drop(black_box(result)))?))
 }

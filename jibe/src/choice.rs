@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use jibe_interp::Interpreter;
 use jibe_kernel::{DeviceRef, Result};
 
-/// The interpreter lexes this much in the time that Vulkan takes to start.
-const SMALL_JOB_BYTES: u64 = 128 << 10;
+/// [`DeviceKind::Auto`] interprets up to this much input, which takes as long as starting Vulkan.
+pub const SMALL_JOB_BYTES: u64 = 128 << 10;
 
 /// A kind of device.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]

@@ -22,5 +22,5 @@ pub use {
     jibe_passes as passes, jibe_visit as visit,
 };
 
-pub use self::choice::{DeviceKind, DeviceRequest};
+pub use self::choice::{DeviceKind, DeviceRequest, SMALL_JOB_BYTES};
 pub use self::observe::observe_kernels;

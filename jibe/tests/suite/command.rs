@@ -121,7 +121,7 @@ fn a_folder_gives_its_source_files_that_are_not_ignored() {
         "src/notes.txt",
         "src/built/d.c",
         "src/skip.c",
-        "src/.git/e.c",
+        "src/vendored/.git/e.c",
     ];
     let mut files: Vec<(&str, &[u8])> = names.map(|name| (name, b"//".as_slice())).into();
     files.push((".gitignore", b"built/\nskip.c\n"));
@@ -145,8 +145,11 @@ fn a_file_that_cannot_be_read_is_named_and_the_rest_are_done() {
     };
     let [little, big] =
         [u16::to_le_bytes, u16::to_be_bytes].map(|encode| wide(encode, "\u{feff}// a"));
-    let [bare, chinese] = ["int a; // b", "// \u{6ce8}\u{91ca}\u{6ce8}\u{91ca}\u{6ce8}"]
-        .map(|text| wide(u16::to_le_bytes, text));
+    let [bare, chinese] = [
+        "#pragma once\n// \u{41f}\u{440}\u{438}\u{432}\u{435}\u{442}",
+        "// \u{6ce8}\u{91ca}\u{6ce8}\u{91ca}\u{6ce8}",
+    ]
+    .map(|text| wide(u16::to_le_bytes, text));
     let files: [(&str, &[u8]); 5] =
         [("a.c", b"//"), ("le.c", &little), ("be.c", &big), ("bare.c", &bare), ("zh.c", &chinese)];
     check(
@@ -157,10 +160,10 @@ fn a_file_that_cannot_be_read_is_named_and_the_rest_are_done() {
         {"path":"a.c","language":"c","comments":[{"start":0,"end":2}],"length":2}
         ]
         error: missing\u{1b}.c: No such file or directory (os error 2)
-        error: le.c: this file is UTF-16; convert it first, with `iconv -f UTF-16 -t UTF-8`
-        error: be.c: this file is UTF-16; convert it first, with `iconv -f UTF-16 -t UTF-8`
-        error: bare.c: this file is UTF-16; convert it first, with `iconv -f UTF-16 -t UTF-8`
-        error: zh.c: this file is UTF-16; convert it first, with `iconv -f UTF-16 -t UTF-8`
+        error: le.c: this file is UTF-16; convert it to UTF-8 first, with `iconv`
+        error: be.c: this file is UTF-16; convert it to UTF-8 first, with `iconv`
+        error: bare.c: this file is UTF-16; convert it to UTF-8 first, with `iconv`
+        error: zh.c: this file is UTF-16; convert it to UTF-8 first, with `iconv`
         status 1
     "#]],
     );
@@ -206,9 +209,15 @@ fn without_a_driver_only_a_named_device_fails() {
         stdout.is_empty() && stderr.starts_with("error: no Vulkan driver was found") && status == 1,
         "{stderr}"
     );
-    let (stdout, stderr, status) = without_driver("mask --format digits -", b"a//");
+    assert_eq!(
+        without_driver("mask --format digits -", b"a//"),
+        ("021\n".into(), String::new(), 0)
+    );
+    let (stdout, stderr, status) = without_driver("mask --format ranges -", &[b'/'; 200_000]);
     assert!(
-        stdout == "021\n" && stderr.starts_with("warning: using the interpreter") && status == 0,
+        stdout == "-:0-200000\n"
+            && stderr.starts_with("warning: using the interpreter")
+            && status == 0,
         "{stderr}"
     );
     let (stdout, _, status) = without_driver("devices", b"");
@@ -238,4 +247,33 @@ fn bad_usage_has_status_two() {
     for arguments in ["mask", "mask --lang rust a.c", "mask --format xml a.c", "frobnicate"] {
         assert_eq!(run(&mut jibe(Path::new("."), arguments), b"").2, 2, "{arguments}");
     }
+}
+
+#[test]
+fn files_stay_apart_in_the_output() {
+    let files: &[(&str, &[u8])] =
+        &[("a.h", b"#endif // X"), ("b.c", b"x\n"), ("wide.c", b"/\0\0\0/\0\0\0")];
+    check(files, "strip a.h b.c a.h", expect![["#endif  \nx\n#endif  status 0\n"]]);
+    let (digits, _, status) =
+        run(&mut jibe(folder(files).path(), "mask --format digits b.c wide.c b.c"), b"");
+    assert_eq!((&*digits, status), ("00\n\n00\n", 1));
+}
+
+#[test]
+fn an_ignore_file_above_a_repository_does_not_reach_into_it() {
+    let files: &[(&str, &[u8])] =
+        &[(".gitignore", b"*"), ("project/.git/HEAD", b""), ("project/a.c", b"//")];
+    check(files, "mask project", expect![["project/a.c:1:1: //\nstatus 0\n"]]);
+}
+
+#[test]
+fn the_output_is_never_an_input() {
+    let folder = folder(&[("a.c", b"a//\n"), ("out.c", b"old\n")]);
+    let append_to_out = |arguments| {
+        let out = fs::OpenOptions::new().append(true).open(folder.path().join("out.c")).unwrap();
+        run(jibe(folder.path(), arguments).stdout(out), b"")
+    };
+    assert_eq!(append_to_out("strip .").2, 0);
+    assert_eq!(append_to_out("strip out.c").1, "error: out.c: this file is also the output\n");
+    assert_eq!(fs::read(folder.path().join("out.c")).unwrap(), b"old\na \n");
 }

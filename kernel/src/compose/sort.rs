@@ -6,9 +6,11 @@ use crate::*;
 
 const DIGITS: u32 = 256;
 
-/// How many elements an invocation sorts. It has a counter for each digit, so this is well above
-/// their number.
-const RUN_LENGTH: u32 = 1024;
+/// How many elements an invocation sorts. It has a counter for each digit, so its run is longer
+/// than a scan's.
+fn run_length(device: &DeviceRef) -> u32 {
+    16 * device.shape().run_length.max(2)
+}
 
 /// Sorts by a digit below 256, keeping equal elements in order. To sort by a longer key, run it
 /// for each digit, from the least significant one.
@@ -27,14 +29,15 @@ impl<T: Data, P: Parameter> Sort<T, P> {
         name: &str,
         digit: impl Fn(Val<T>, P) -> Val<u32> + Send + Sync + 'static,
     ) -> Self {
+        let run_length = run_length(device);
         // Takes each element of a run, and advances the counter of its digit.
         let tally = move |run: Val<u32>,
                           input: In<T>,
                           counters: Out<u32>,
                           parameters: P,
                           output: Option<Out<T>>| {
-            let (start, runs) = (run * RUN_LENGTH, counters.length() / DIGITS);
-            for_range(start, (start + RUN_LENGTH).min(input.length()), |index| {
+            let (start, runs) = (run * run_length, counters.length() / DIGITS);
+            for_range(start, (start + run_length).min(input.length()), |index| {
                 let element = input.load(index);
                 let counter = (digit(element, parameters) & (DIGITS - 1)) * runs + run;
                 let position = counters.load(counter);
@@ -67,7 +70,8 @@ impl<T: Data, P: Parameter> Sort<T, P> {
 
     /// A sorted copy of `input`.
     pub fn run(&self, input: &Buffer<T>, arguments: P::Argument<'_>) -> Result<Buffer<T>> {
-        let (device, runs) = (self.count.device(), input.len().div_ceil(RUN_LENGTH));
+        let (device, runs) =
+            (self.count.device(), input.len().div_ceil(run_length(self.count.device())));
         let counts = Buffer::zeroed(device, runs * DIGITS)?;
         self.count.run_with::<P>(runs, &[input.argument(), counts.argument()], &arguments)?;
         let (offsets, output) =

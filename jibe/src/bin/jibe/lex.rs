@@ -19,7 +19,8 @@ pub fn mask(input: &Input, format: Format, diagnostics: &mut Diagnostics) -> Res
         let file = &files[piece.file];
         let was_unreadable =
             piece.offset == 0 && piece.text.is_empty() && matches!(piece.ending, Ending::Failed(_));
-        if !was_unreadable {
+        // Digits have no names, so each file needs its line.
+        if !was_unreadable || matches!(format, Format::Digits) {
             report.piece(file, &piece)?;
         }
         account_for(file, &piece, diagnostics);
@@ -31,7 +32,15 @@ pub fn mask(input: &Input, format: Format, diagnostics: &mut Diagnostics) -> Res
 pub fn strip(input: &Input, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
     let (files, lexer) = prepare(input, diagnostics)?;
     let (mut out, writer) = (stdout(), SourceWriter::for_stdout());
+    let mut is_mid_line = false;
     lexer.strip_each(files.iter().map(SourceFile::open), |piece| {
+        if let Some(last) = piece.output.last() {
+            // The last line of one file must not run into the first of the next.
+            if piece.offset == 0 && is_mid_line {
+                writeln!(out)?;
+            }
+            is_mid_line = *last != b'\n';
+        }
         writer.write(&mut out, piece.output)?;
         account_for(&files[piece.file], &piece, diagnostics);
         Ok::<_, Stop>(())

@@ -77,7 +77,12 @@ impl<W: Write> Report<W> {
         };
         if let Format::Json = self.format {
             let opening = if self.files_begun == 1 { "[" } else { "," };
-            let path = serde_json::Value::from(file.path.to_string_lossy());
+            // JSON lets the control characters from DEL on through, and a terminal would obey them.
+            let path = serde_json::Value::from(file.path.to_string_lossy()).to_string();
+            let escape = |c: char| {
+                if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() }
+            };
+            let path: String = path.chars().map(escape).collect();
             write!(
                 self.out,
                 "{opening}\n{{\"path\":{path},\"language\":\"{}\",\"comments\":[",
