@@ -3,9 +3,12 @@
 mod command;
 mod copy;
 mod inputs;
+#[cfg(feature = "isla")]
+mod isla;
 mod mask;
 mod measure;
 mod shader;
+mod text;
 #[cfg(feature = "vyre")]
 mod vyre;
 
@@ -24,6 +27,11 @@ struct Arguments {
     /// How many MiB of input the `mask` group gets; give a GPU 4096
     #[arg(long, default_value_t = 64)]
     mib: usize,
+    /// The RISC-V model that the `text` group reads
+    #[arg(long, default_value = "../shared/corpus/isla-riscv32-2020.ir")]
+    model: PathBuf,
+    #[arg(long, hide = true)]
+    only_read: Option<text::Reader>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -36,16 +44,22 @@ enum Group {
     Command,
     /// The whole command on huge and hostile files: results, time, growth and memory
     Scale,
+    /// Parsing, checking, printing and running a Jib file, beside isla-lib
+    Text,
 }
 
 fn main() -> Result<()> {
-    let Arguments { groups, headers, mib } = Arguments::parse();
+    let Arguments { groups, headers, mib, model, only_read } = Arguments::parse();
+    if let Some(reader) = only_read {
+        return reader.read(&std::fs::read_to_string(model)?);
+    }
     for group in if groups.is_empty() { Group::value_variants() } else { &groups } {
         match group {
             Group::Mask => mask::on_device(&headers, mib << 20)?,
             Group::Library => mask::from_host(&headers)?,
             Group::Command => command::real_files(&headers)?,
             Group::Scale => command::hostile_files()?,
+            Group::Text => text::model(&model)?,
         }
     }
     Ok(())

@@ -1,26 +1,95 @@
 //! The flat form that the interpreter runs: no nesting, and numbers in place of names.
 
-use jibe_ir::{ByteSet, LocationId, Op, Primitive};
+use std::sync::OnceLock;
+
+use indexmap::IndexMap;
+use jibe_ir::*;
 use jibe_kernel::Failure;
+use jibe_visit::Ir;
 use smallvec::SmallVec;
 
-use crate::Value;
+use crate::convert::Conversion;
+use crate::externs::Native;
+use crate::{Register, Value, lower};
 
-/// A lowered module.
+/// A verified module. Each body is lowered when it first runs, so a short run starts at once.
 pub(crate) struct Code {
-    pub(crate) routines: Vec<Routine>,
-    pub(crate) constants: Vec<Value>,
+    pub(crate) cx: Context,
+    pub(crate) module: ModuleId,
+    pub(crate) declarations: Declarations,
+    /// A [`Register`] is an index into this. The first are the implicit ones of exceptions.
+    pub(crate) globals: IndexMap<NameId, Ctyp>,
+    pub(crate) has_throws: bool,
+    /// For each definition of the module.
+    routines: Vec<OnceLock<Result<Routine, Failure>>>,
 }
 
-/// The position of a [`Routine`] in its [`Code`].
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) struct RoutineId(pub(crate) usize);
+impl Register {
+    pub(crate) const CURRENT_EXCEPTION: Self = Self(0);
+    pub(crate) const HAVE_EXCEPTION: Self = Self(1);
+    pub(crate) const THROW_LOCATION: Self = Self(2);
+}
 
-/// A lowered function. Its parameters are its first slots.
+impl Code {
+    pub(crate) fn new(mut cx: Context, module: ModuleId) -> Self {
+        let declarations = Declarations::of(&cx, module);
+        let exception = Ctyp::Variant(cx.ident("exception"), cx.list([]));
+        let abstract_types: Vec<_> = (declarations.types.values())
+            .filter_map(|&ty| {
+                if let TypeDef::Abstract(name, ty, _) = ty {
+                    Some((NameKind::Abstract(name), cx[ty]))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        let implicit = [(NameKind::CurrentException, exception)]
+            .into_iter()
+            .chain(NameKind::IMPLICIT)
+            .chain(abstract_types);
+        let mut globals: IndexMap<_, _> = implicit.map(|(kind, ty)| (cx.name(kind), ty)).collect();
+        globals.extend(declarations.globals.iter().map(|(&name, &ty)| (name, cx[ty])));
+        let routines = cx[module].iter().map(|_| OnceLock::new()).collect();
+        Self { has_throws: cx.has_throws(module), cx, module, declarations, globals, routines }
+    }
+
+    pub(crate) fn definitions(&self) -> impl Iterator<Item = (RoutineId, CdefKind)> {
+        self.cx[self.module]
+            .iter()
+            .enumerate()
+            .map(|(index, &cdef)| (RoutineId(index), self.cx[cdef].kind))
+    }
+
+    pub(crate) fn routine(&self, RoutineId(index): RoutineId) -> Result<&Routine, Failure> {
+        let lowered = self.routines[index]
+            .get_or_init(|| lower::routine(self, self.cx[self.cx[self.module][index]].kind));
+        lowered.as_ref().map_err(Clone::clone)
+    }
+
+    pub(crate) fn register(&self, name: NameId) -> Option<Register> {
+        self.globals.get_index_of(&name).map(|index| Register(index as u32))
+    }
+
+    pub(crate) fn function(&self, name: IdentId) -> Option<FunctionId> {
+        self.declarations.signatures.get_index_of(&name).map(FunctionId)
+    }
+}
+
+/// The position in its module of a definition that has a body.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct RoutineId(usize);
+
+/// The position of a function or an extern among the module's signatures.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct FunctionId(pub(crate) usize);
+
+/// A lowered body. A function's parameters are its first slots.
 pub(crate) struct Routine {
+    pub(crate) definition: CdefKind,
     pub(crate) steps: Vec<Step>,
     /// Of each step.
     pub(crate) locations: Vec<Option<LocationId>>,
+    pub(crate) constants: Vec<Value>,
     pub(crate) slot_count: usize,
 }
 
@@ -31,41 +100,73 @@ pub(crate) struct Slot(pub(crate) u32);
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Operand {
     Slot(Slot),
-    /// An index into [`Code::constants`].
+    /// An index into [`Routine::constants`].
     Constant(u32),
+    Register(Register),
 }
 
 pub(crate) type Operands = SmallVec<[Operand; 3]>;
 
-/// A jump target: an index into [`Routine::steps`].
-pub(crate) type Target = usize;
+/// What a store changes a part of.
+#[derive(Clone, Copy)]
+pub(crate) enum Root {
+    Slot(Slot),
+    Register(Register),
+    /// The register that this operand refers to.
+    Through(Operand),
+}
 
-#[derive(Debug)]
+/// A jump names an index into [`Routine::steps`].
 pub(crate) enum Step {
     Copy(Slot, Operand),
     Apply(Slot, Op, Operands),
+    Native(Slot, Native, Operands),
+    Convert(Slot, Operand, Box<Conversion>),
     /// Builds a tuple, a vector or a struct.
     Join(Slot, Operands),
     Part(Slot, Operand, usize),
-    /// Replaces the part of a slot at the end of a path of indices.
-    SetPart(Slot, Box<[usize]>, Operand),
-    Goto(Target),
-    JumpIf(Operand, bool, Target),
-    Call(Slot, RoutineId, Operands),
-    /// Suspends the machine, for its host to answer.
+    Wrap(Slot, IdentId, Operand),
+    Unwrap(Slot, IdentId, Operand),
+    IsNot(Slot, IdentId, Operand),
+    /// Replaces the part at the end of a path of indices.
+    Store(Root, Box<[usize]>, Operand),
+    Goto(usize),
+    JumpIf(Operand, bool, usize),
+    Call(Slot, FunctionId, Operands),
+    /// Suspends the machine, for a device to answer.
     Request(Box<Request>),
     Return(Operand),
     Fail(Box<Failure>),
 }
 
-/// A call of a primitive.
-#[derive(Debug)]
+impl Step {
+    /// The slot that it fills, and does nothing else with.
+    pub(crate) fn result_mut(&mut self) -> Option<&mut Slot> {
+        use Step::*;
+        match self {
+            Copy(slot, _)
+            | Apply(slot, ..)
+            | Native(slot, ..)
+            | Convert(slot, ..)
+            | Join(slot, _)
+            | Part(slot, ..)
+            | Wrap(slot, ..)
+            | Unwrap(slot, ..)
+            | IsNot(slot, ..)
+            | Call(slot, ..) => Some(slot),
+            Request(request) => Some(&mut request.result),
+            Store(..) | Goto(_) | JumpIf(..) | Return(_) | Fail(_) => None,
+        }
+    }
+}
+
+/// A call of a kernel's primitive.
 pub(crate) struct Request {
     pub(crate) primitive: Primitive,
     pub(crate) arguments: Operands,
     pub(crate) result: Slot,
     /// The type of the elements of the buffer that it makes, for workgroup memory.
-    pub(crate) element: Option<jibe_ir::CtypId>,
+    pub(crate) element: Option<CtypId>,
     /// For a classification.
     pub(crate) sets: Vec<ByteSet>,
 }

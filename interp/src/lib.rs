@@ -1,14 +1,53 @@
-//! What Jib means: its values, its operators, and an interpreter, which is also the reference
-//! [`Device`](jibe_kernel::Device).
+//! What Jib means: its values, operators and externs, and an interpreter, which is also the
+//! reference [`Device`](jibe_kernel::Device).
+//!
+//! ```
+//! use jibe_interp::{Engine, Model, Value};
+//! use jibe_ir::{Context, parse};
+//!
+//! let text = r#"jib 1
+//!     register count: %i
+//!     val step_size: (%unit) -> %i = "step_size"
+//!     val tick: () -> %i
+//!     fn tick() {
+//!       var step: %i;
+//!       step = step_size(());
+//!       count = count + step;
+//!       return count;
+//!     }"#;
+//! let mut cx = Context::default();
+//! let module = parse(&mut cx, text)?.module;
+//!
+//! let mut model = Model::new(cx, module)?;
+//! model.define("step_size", |_, _| Ok(Value::Int(4)))?;
+//! model.start()?;
+//! model.set_register("count", Value::Int(10))?;
+//! assert_eq!(model.call("tick", &[])?, Value::Int(14));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod code;
+mod collections;
+mod convert;
 mod device;
+mod error;
+mod externs;
 mod lower;
 mod machine;
+mod model;
+mod notation;
 mod ops;
+mod setup;
 mod value;
 mod whole;
+mod world;
 
+pub use collections::{List, Parts};
 pub use device::Interpreter;
+pub use error::{Error, Frame, Trap};
+pub use jibe_kernel::Failure;
+pub use model::{Engine, Model};
 pub use ops::apply;
-pub use value::Value;
+pub use setup::Setup;
+pub use value::{Real, Value};
+pub use world::{Register, World};

@@ -1,381 +1,480 @@
-//! From verified Jib to [`Code`].
+//! From a verified body to a [`Routine`].
 
 use hashbrown::HashMap;
 use jibe_ir::*;
-use jibe_kernel::{Error, Failure, Result};
+use jibe_kernel::Failure;
 
-use crate::Value;
-use crate::code::{Code, Operand, Operands, Request, Routine, RoutineId, Slot, Step, Target};
+use crate::code::{Code, Operand, Operands, Request, Root, Routine, Slot, Step};
+use crate::{Register, Value, externs};
 
-/// Default values are built by recursion, which a struct that contains itself would never end.
-const MAX_TYPE_DEPTH: u64 = 64;
+type Result<T> = std::result::Result<T, Failure>;
 
-/// Lowers every function; they keep the order of [`Declarations::functions`].
-pub(crate) fn lower(cx: &Context, declarations: &Declarations) -> Result<Code> {
-    let mut constants = Vec::new();
-    let routines = declarations.functions.values().map(|&function| {
-        let lowering = Lowering {
-            cx,
-            declarations,
-            constants: &mut constants,
-            routine: Routine { steps: Vec::new(), locations: Vec::new(), slot_count: 0 },
-            slots: HashMap::new(),
-            location: None,
-            marks: Vec::new(),
-            labels: HashMap::new(),
-            open: Vec::new(),
-            loops: Vec::new(),
-        };
-        lowering.function(function)
-    });
-    Ok(Code { routines: routines.collect::<Result<_>>()?, constants })
+/// So many declarations can wait for the store that makes their default values needless.
+const MAX_WAITING: usize = 16;
+
+pub(crate) fn routine(code: &Code, definition: CdefKind) -> Result<Routine> {
+    let (steps, locations, constants, slots, defaults, waiting, temporaries) = Default::default();
+    let routine = Routine { definition, steps, locations, constants, slot_count: 0 };
+    let mut lowering = Lowering {
+        code,
+        routine,
+        slots,
+        defaults,
+        waiting,
+        temporaries,
+        used: 0,
+        location: None,
+        result: Ctyp::Unit,
+    };
+    if let CdefKind::Fundef(function) = definition {
+        let cx = &code.cx;
+        lowering.result = code
+            .declarations
+            .signatures
+            .get(&function.name)
+            .map_or(Ctyp::Unit, |val| cx[val.result]);
+        cx[function.parameters]
+            .iter()
+            .chain(&function.return_via)
+            .for_each(|&name| _ = lowering.declare(name));
+    }
+    lowering.body(
+        definition.body().map(|body| code.cx.flatten(body, code.has_throws)).unwrap_or_default(),
+    )?;
+    Ok(lowering.routine)
 }
 
 struct Lowering<'a> {
-    cx: &'a Context,
-    declarations: &'a Declarations,
-    constants: &'a mut Vec<Value>,
+    code: &'a Code,
     routine: Routine,
     slots: HashMap<NameId, Slot>,
+    defaults: HashMap<Ctyp, Operand>,
+    /// Locals that were declared, and whose default values are not stored yet.
+    waiting: Vec<(Slot, Operand)>,
+    /// Each instruction starts again with the first of these; `used` is how many it has taken.
+    temporaries: Vec<Slot>,
+    used: usize,
     location: Option<LocationId>,
-    /// Until the end, a jump names an entry of this table, which names a step.
-    marks: Vec<Target>,
-    labels: HashMap<Label, Mark>,
-    open: Vec<Open>,
-    /// The start and the end of each loop around this point.
-    loops: Vec<(Mark, Mark)>,
+    result: Ctyp,
 }
 
-#[derive(Clone, Copy)]
-struct Mark(usize);
-
-/// An instruction whose bodies are being lowered.
-struct Open {
-    arms: Vec<Mark>,
-    end: Mark,
-}
+/// An operand and its type.
+type Typed = (Operand, Ctyp);
 
 impl Lowering<'_> {
-    fn function(mut self, function: Function) -> Result<Routine> {
-        let cx = self.cx;
-        for &parameter in cx[function.parameters].iter() {
-            self.slot(parameter);
-        }
-        for statement in cx.statements(function.body) {
-            match statement {
-                Statement::Instr(instr) => {
-                    self.location = cx[instr].location;
-                    self.instruction(instr)?;
-                }
-                Statement::Arm(_, index) => {
-                    let Some(open) = self.open.last() else { continue };
-                    let (start, end) = (open.arms[index], open.end);
-                    if index > 0 {
-                        self.push(Step::Goto(end.0));
-                    }
-                    self.place_mark(start);
-                }
-                Statement::End(instr) => {
-                    let Some(open) = self.open.pop() else { continue };
-                    if matches!(cx[instr].kind, InstrKind::Loop(_)) {
-                        self.loops.pop();
-                        self.push(Step::Goto(open.arms[0].0));
-                    }
-                    self.place_mark(open.end);
-                }
+    fn body(&mut self, body: FlatBody) -> Result<()> {
+        let mut is_target = vec![false; body.len() + 1];
+        body.iter().for_each(|&(step, _)| {
+            if let Flat::Jump(_, target) = step {
+                is_target[target] = true
+            }
+        });
+        let mut starts = Vec::with_capacity(body.len() + 1);
+        for (&(step, location), is_target) in body.iter().zip(is_target) {
+            if is_target || self.waiting.len() == MAX_WAITING {
+                self.store_defaults(|_| true);
+            }
+            starts.push(self.routine.steps.len());
+            (self.location, self.used) = (location.or(self.location), 0);
+            match step {
+                Flat::Instr(instr) => self.instruction(instr)?,
+                Flat::Jump(condition, target) => self.jump(condition, target)?,
             }
         }
-        self.fail(Failure::Other("the function ran off its end".to_owned()));
+        starts.push(self.routine.steps.len());
         for step in &mut self.routine.steps {
             if let Step::Goto(target) | Step::JumpIf(_, _, target) = step {
-                *target = self.marks[*target];
+                *target = starts[*target];
             }
         }
-        Ok(self.routine)
+
+        // A function gets here only with an exception.
+        if matches!(self.routine.definition, CdefKind::Fundef(_)) {
+            self.push(Step::JumpIf(
+                Operand::Register(Register::HAVE_EXCEPTION),
+                true,
+                self.routine.steps.len() + 2,
+            ));
+            self.push(Step::Fail(Box::new(Failure::Other(
+                "the function ran off its end".to_owned(),
+            ))));
+        }
+        self.default_of(self.result).map(|value| self.push(Step::Return(value)))
+    }
+
+    fn jump(&mut self, condition: Condition, target: usize) -> Result<()> {
+        let cx = &self.code.cx;
+        self.store_defaults(|_| true);
+        let step = match condition {
+            Condition::Always => Step::Goto(target),
+            Condition::Is(value, expected) => match cx[value] {
+                Cval::Call(Op::Not, operands) => {
+                    Step::JumpIf(self.value(cx[operands][0])?.0, !expected, target)
+                }
+                _ => Step::JumpIf(self.value(value)?.0, expected, target),
+            },
+            Condition::Equal(a, b) => {
+                let operands = [self.value(a)?.0, self.value(b)?.0].into_iter().collect();
+                Step::JumpIf(self.compute(|slot| Step::Apply(slot, Op::Eq, operands)), true, target)
+            }
+            Condition::Thrown => {
+                Step::JumpIf(Operand::Register(Register::HAVE_EXCEPTION), true, target)
+            }
+        };
+        self.push(step);
+        Ok(())
     }
 
     fn instruction(&mut self, instr: InstrId) -> Result<()> {
-        let cx = self.cx;
+        let cx = &self.code.cx;
         match cx[instr].kind {
-            InstrKind::Decl(ty, name) | InstrKind::Reset(ty, name) => {
-                let (slot, value) = (self.slot(name), self.default_of(ty)?);
-                self.push(Step::Copy(slot, value));
+            InstrKind::Decl(ty, name) => {
+                let default = (self.declare(name), self.default_of(cx[ty])?);
+                self.waiting.push(default);
             }
-            InstrKind::Init(_, name, Init::Cval(value)) | InstrKind::Reinit(_, name, value) => {
-                let slot = self.slot(name);
-                self.value_into(slot, value)?;
+            InstrKind::Init(ty, name, Init::Cval(value)) => {
+                let (value, slot) = (self.value_as(value, cx[ty])?, self.declare(name));
+                self.assign(Root::Slot(slot), value);
             }
             InstrKind::Init(ty, name, Init::Static(literal)) => {
-                let (slot, value) = (self.slot(name), self.node(Cval::Lit(literal, ty), &[])?);
-                self.push(Step::Copy(slot, value));
+                let (value, slot) =
+                    (self.node(Cval::Lit(literal, ty), cx[ty], &[])?, self.declare(name));
+                self.assign(Root::Slot(slot), value);
+            }
+            InstrKind::Reset(ty, name) => {
+                let (root, value) = (self.root(name), self.default_of(cx[ty])?);
+                self.assign(root, value);
+            }
+            InstrKind::Reinit(ty, name, value) => {
+                let (value, root) = (self.value_as(value, cx[ty])?, self.root(name));
+                self.assign(root, value);
             }
             InstrKind::Copy(place, value) => {
-                let value = self.value(value)?;
-                self.store(place, value)?;
+                self.value(value).and_then(|value| self.store(place, value))?
             }
             InstrKind::Funcall(call) => self.call(call)?,
-            InstrKind::Jump(condition, label) => {
-                let (condition, target) = (self.value(condition)?, self.label(label));
-                self.push(Step::JumpIf(condition, true, target.0));
-            }
-            InstrKind::Goto(label) => {
-                let target = self.label(label);
-                self.push(Step::Goto(target.0));
-            }
-            InstrKind::Label(label) => {
-                let mark = self.label(label);
-                self.place_mark(mark);
-            }
-            InstrKind::If(condition, ..) => {
-                let (condition, arms) = (self.value(condition)?, self.open_arms(2));
-                self.push(Step::JumpIf(condition, false, arms[1].0));
-            }
-            InstrKind::Switch(value, cases, _) => {
-                let (value, arms) = (self.value(value)?, self.open_arms(cx[cases].len() + 1));
-                for (&(case, _), arm) in cx[cases].iter().zip(&arms) {
-                    let operands = [value, self.value(case)?].into_iter().collect();
-                    let matches = self.compute(|slot| Step::Apply(slot, Op::Eq, operands));
-                    self.push(Step::JumpIf(matches, true, arm.0));
-                }
-                self.push(Step::Goto(arms[cx[cases].len()].0));
-            }
-            InstrKind::Block(_) => _ = self.open_arms(1),
-            InstrKind::Loop(_) => {
-                let start = self.open_arms(1)[0];
-                self.loops.extend(self.open.last().map(|open| (start, open.end)));
-            }
-            kind @ (InstrKind::Break | InstrKind::Continue) => {
-                if let Some(&(start, end)) = self.loops.last() {
-                    self.push(Step::Goto(if kind == InstrKind::Break { end.0 } else { start.0 }));
-                }
-            }
             InstrKind::Return(value) => {
-                let value = self.value(value)?;
-                self.push(Step::Return(value));
+                self.value_as(value, self.result).map(|value| self.push(Step::Return(value)))?
             }
             InstrKind::End(name) => {
-                let slot = self.slot(name);
-                self.push(Step::Return(Operand::Slot(slot)));
-            }
-            InstrKind::Undefined(ty) => {
-                let value = self.default_of(ty)?;
+                let value = self.read(name);
                 self.push(Step::Return(value));
             }
-            InstrKind::Exit(reason) => self.fail(Failure::Exit(cx[reason].0.to_string())),
-            InstrKind::Clear(..) | InstrKind::Comment(_) => {}
-            InstrKind::Init(..)
-            | InstrKind::TryBlock(_)
-            | InstrKind::Throw(_)
-            | InstrKind::Raw(_) => {
-                let text = cx.display(instr).to_string();
-                return Err(Error::Unsupported(format!(
-                    "`{}`",
-                    text.lines().next().unwrap_or_default()
-                )));
+            InstrKind::Undefined(_) => {
+                self.default_of(self.result).map(|value| self.push(Step::Return(value)))?
             }
+            InstrKind::Throw(exception) => {
+                let (exception, place) =
+                    (self.value(exception)?.0, Value::string(&cx.describe(self.location)));
+                self.assign(Root::Register(Register::CURRENT_EXCEPTION), exception);
+                for (register, value) in [
+                    (Register::HAVE_EXCEPTION, Value::Bool(true)),
+                    (Register::THROW_LOCATION, place),
+                ] {
+                    let value = self.constant(value);
+                    self.assign(Root::Register(register), value);
+                }
+            }
+            InstrKind::Exit(reason) => {
+                self.push(Step::Fail(Box::new(Failure::Exit(cx[reason].0.to_string()))))
+            }
+            _ => self.push(Step::Fail(Box::new(Failure::Other(format!(
+                "`{}` has no meaning here",
+                cx.display(instr).to_string().trim()
+            ))))),
         }
         Ok(())
     }
 
     fn call(&mut self, call: Call) -> Result<()> {
-        let cx = self.cx;
-        let arguments: Operands =
-            cx[call.arguments].iter().map(|&value| self.value(value)).collect::<Result<_>>()?;
-        let result = match call.callee {
+        let (code, cx) = (self.code, &self.code.cx);
+        let places = call.destination.places(cx);
+        let own_type =
+            places.first().and_then(|&place| cx.type_of_place(place).ok()).unwrap_or(Ctyp::Unit);
+        let (result, ty) = match call.callee {
             Callee::Primitive(primitive) => {
-                let first_place = call.destination.places(cx).first();
-                let element =
-                    first_place.and_then(|&place| cx.type_of_place(place).ok()?.buffer_element(cx));
+                let (arguments, element) =
+                    (self.arguments(call, &[])?, own_type.buffer_element(cx));
                 let sets = cx[call.arguments]
                     .iter()
                     .filter_map(|&set| ByteSet::from_cval(cx, set))
                     .collect();
-                self.compute(|result| {
-                    Step::Request(Box::new(Request { primitive, arguments, result, element, sets }))
-                })
+                (
+                    self.compute(|result| {
+                        Step::Request(Box::new(Request {
+                            primitive,
+                            arguments,
+                            result,
+                            element,
+                            sets,
+                        }))
+                    }),
+                    None,
+                )
+            }
+            Callee::Function(name)
+                if let Some(&(_, payload)) = code.declarations.constructors.get(&name) =>
+            {
+                let payload = self.arguments(call, &[payload])?[0];
+                (self.compute(|slot| Step::Wrap(slot, name, payload)), None)
+            }
+            Callee::Function(name) | Callee::Extern(_, name)
+                if let Some(function) = code.function(name) =>
+            {
+                let signature = code.declarations.signatures[function.0];
+                let arguments = self.arguments(call, &cx[signature.parameters])?;
+                (
+                    self.compute(|slot| Step::Call(slot, function, arguments)),
+                    Some(cx[signature.result]),
+                )
             }
             Callee::Function(name) | Callee::Extern(_, name) => {
-                let routine =
-                    (self.declarations.functions.get_index_of(&name)).ok_or_else(|| {
-                        Error::Unsupported(format!("a call of `{}`", cx.display(name)))
-                    })?;
-                self.compute(|slot| Step::Call(slot, RoutineId(routine), arguments))
+                (self.undeclared_call(call, &cx[name].0, own_type)?, None)
             }
         };
-        if let Destination::One(place) = call.destination
-            && call.callee != Callee::Primitive(Primitive::Classify)
+        if let (Destination::One(place), false) =
+            (call.destination, call.callee == Callee::Primitive(Primitive::Classify))
         {
-            return self.store(place, result);
+            return self.store(place, (result, ty.unwrap_or(own_type)));
         }
-        call.destination.places(cx).iter().enumerate().try_for_each(|(index, &place)| {
+        let types = ty.and_then(|ty| code.declarations.parts(cx, ty)).unwrap_or_default();
+        places.iter().enumerate().try_for_each(|(index, &place)| {
             let part = self.compute(|slot| Step::Part(slot, result, index));
-            self.store(place, part)
+            self.store(place, (part, types.get(index).map_or(own_type, |&ty| cx[ty])))
         })
     }
 
-    fn store(&mut self, mut place: ClexpId, value: Operand) -> Result<()> {
-        let cx = self.cx;
-        let mut path = Vec::new();
-        let slot = loop {
-            match cx[place] {
-                Clexp::Void(_) => return Ok(()),
-                Clexp::Id(name, _) => break self.local(name)?,
-                Clexp::Rmw(read, write, _) => {
-                    let (read, write) = (self.local(read)?, self.local(write)?);
-                    self.push(Step::Copy(write, Operand::Slot(read)));
-                    break write;
+    fn undeclared_call(&mut self, call: Call, name: &str, result: Ctyp) -> Result<Operand> {
+        let (mut arguments, builtin) = (self.arguments(call, &[])?, Builtin::named(name));
+        // The type says what to fill the vector with.
+        if builtin == Some(Builtin::VectorInit) {
+            arguments.push(match result {
+                Ctyp::Vector(element) | Ctyp::Fvector(_, element) => {
+                    self.default_of(self.code.cx[element])?
                 }
+                _ => return Ok(self.constant(Value::Bits(0, 0))),
+            });
+        }
+        Ok(match externs::find(builtin.map(externs::name_of).unwrap_or(name)) {
+            Some(native) => self.compute(|slot| Step::Native(slot, native, arguments)),
+            None => self.compute(|_| Step::Fail(Box::new(externs::missing(name)))),
+        })
+    }
+
+    fn arguments(&mut self, call: Call, parameters: &[CtypId]) -> Result<Operands> {
+        let cx = &self.code.cx;
+        let argument = |(index, &value): (usize, _)| match parameters.get(index) {
+            Some(&ty) => self.value_as(value, cx[ty]),
+            None => Ok(self.value(value)?.0),
+        };
+        cx[call.arguments].iter().enumerate().map(argument).collect()
+    }
+
+    fn store(&mut self, place: ClexpId, value: Typed) -> Result<()> {
+        let cx = &self.code.cx;
+        let value = self.converted(value, cx.type_of_place(place).map_err(invalid)?);
+        let (mut base, mut projections) = (cx[place], Vec::new());
+        while let Clexp::Field(inner, ..) | Clexp::Tuple(inner, _) | Clexp::Addr(inner) = base {
+            projections.push(std::mem::replace(&mut base, cx[inner]));
+        }
+        let (read, mut root) = match base {
+            Clexp::Id(name, _) | Clexp::Rmw(_, name, _) if projections.is_empty() => {
+                let root = self.root(name);
+                self.assign(root, value);
+                return Ok(());
+            }
+            Clexp::Id(name, _) => (self.read(name), self.root(name)),
+            Clexp::Rmw(read, write, _) => {
+                let (old, root) = (self.read(read), self.root(write));
+                self.assign(root, old);
+                (old, root)
+            }
+            _ => return Ok(()),
+        };
+
+        let (mut whole, mut path) = (read, Vec::new());
+        for projection in projections.into_iter().rev() {
+            match projection {
                 Clexp::Field(record, field, _) => {
-                    path.push(self.field_index(cx.type_of_place(record).ok(), field)?);
-                    place = record;
+                    path.push(self.field_index(cx.type_of_place(record).map_err(invalid)?, field)?)
                 }
-                Clexp::Tuple(tuple, index) => {
-                    path.push(index as usize);
-                    place = tuple;
-                }
-                Clexp::Addr(_) => {
-                    return Err(Error::Unsupported("a store through a reference".to_owned()));
+                Clexp::Tuple(_, index) => path.push(index as usize),
+                _ => {
+                    if let Root::Through(reference) = root {
+                        whole = self.compute(|slot| {
+                            Step::Native(
+                                slot,
+                                externs::DEREFERENCE,
+                                [reference].into_iter().collect(),
+                            )
+                        });
+                    }
+                    root = Root::Through(path.drain(..).fold(whole, |whole, index| {
+                        self.compute(|slot| Step::Part(slot, whole, index))
+                    }));
                 }
             }
-        };
-        path.reverse();
-        self.push(if path.is_empty() {
-            Step::Copy(slot, value)
-        } else {
-            Step::SetPart(slot, path.into(), value)
-        });
+        }
+        self.push(Step::Store(root, path.into(), value));
         Ok(())
     }
 
-    fn value_into(&mut self, slot: Slot, value: CvalId) -> Result<()> {
-        let is_computed = matches!(self.cx[value], Cval::Call(..));
-        let value = self.value(value)?;
-        match self.routine.steps.last_mut() {
-            Some(Step::Apply(result, ..)) if is_computed => *result = slot,
+    /// Replaces the whole of a variable. A value that was just computed goes straight there.
+    fn assign(&mut self, root: Root, value: Operand) {
+        let Root::Slot(slot) = root else {
+            return self.push(Step::Store(root, Box::default(), value));
+        };
+        self.waiting.retain(|&(waiting, _)| waiting != slot);
+        let is_fresh =
+            self.temporaries[..self.used].last().is_some_and(|&last| value == Operand::Slot(last));
+        match self.routine.steps.last_mut().and_then(Step::result_mut) {
+            Some(result) if is_fresh && value == Operand::Slot(*result) => *result = slot,
             _ => self.push(Step::Copy(slot, value)),
         }
-        Ok(())
     }
 
-    fn value(&mut self, value: CvalId) -> Result<Operand> {
-        let cx = self.cx;
-        cx.fold_cval(value, |cval, operands| self.node(cval, operands))
+    fn value_as(&mut self, value: CvalId, ty: Ctyp) -> Result<Operand> {
+        self.value(value).map(|value| self.converted(value, ty))
     }
 
-    fn node(&mut self, cval: Cval, operands: &[Operand]) -> Result<Operand> {
-        let cx = self.cx;
+    fn converted(&mut self, (value, from): Typed, to: Ctyp) -> Operand {
+        self.code.conversion(from, to).map_or(value, |conversion| {
+            self.compute(|slot| Step::Convert(slot, value, Box::new(conversion)))
+        })
+    }
+
+    fn value(&mut self, value: CvalId) -> Result<Typed> {
+        let cx = &self.code.cx;
+        cx.fold_cval(value, |cval, operands: &[Typed]| {
+            let types: smallvec::SmallVec<[_; 3]> = operands.iter().map(|&(_, ty)| ty).collect();
+            let ty = cx.type_given(cval, &types).map_err(invalid)?;
+            Ok((self.node(cval, ty, operands)?, ty))
+        })
+    }
+
+    fn node(&mut self, cval: Cval, ty: Ctyp, operands: &[Typed]) -> Result<Operand> {
+        let (code, cx) = (self.code, &self.code.cx);
+        let plain = || operands.iter().map(|&(operand, _)| operand).collect::<Operands>();
         Ok(match (cval, operands) {
-            (Cval::Id(name, _), _) => Operand::Slot(self.local(name)?),
-            (Cval::Lit(Literal::Undefined, ty), _) => self.default_of(ty)?,
-            (Cval::Call(op, _), _) => self.compute(|slot| Step::Apply(slot, op, operands.into())),
-            (Cval::Tuple(..), _) => self.compute(|slot| Step::Join(slot, operands.into())),
-            (Cval::Struct(fields, ty), _) => {
-                let mut ordered: Operands = operands.into();
-                for (&(field, _), &operand) in cx[fields].iter().zip(operands) {
-                    ordered[self.field_index(Some(cx[ty]), field)?] = operand;
-                }
-                self.compute(|slot| Step::Join(slot, ordered))
+            (Cval::Id(name, _), _) => self.read(name),
+            (Cval::Lit(Literal::Undefined, _), _) => self.default_of(ty)?,
+            (Cval::Lit(Literal::Ref(name), _), _) => {
+                self.constant(Value::Ref(code.register(name).ok_or(Failure::Undefined)?))
             }
-            (Cval::TupleMember(_, index), &[tuple]) => {
+            (Cval::Call(op, _), _) => self.compute(|slot| Step::Apply(slot, op, plain())),
+            (Cval::Tuple(..), _) if matches!(ty, Ctyp::List(_)) => {
+                self.compute(|slot| Step::Native(slot, externs::MAKE_LIST, plain()))
+            }
+            (Cval::Tuple(..), _) => self.join(ty, operands.to_vec()),
+            (Cval::Struct(fields, _), _) => {
+                let mut ordered: Vec<_> = cx[fields].iter().zip(operands).collect();
+                ordered
+                    .sort_by_key(|((field, _), _)| code.declarations.field_index(cx, ty, *field));
+                self.join(ty, ordered.into_iter().map(|(_, &operand)| operand).collect())
+            }
+            (Cval::TupleMember(_, index), &[(tuple, _)]) => {
                 self.compute(|slot| Step::Part(slot, tuple, index as usize))
             }
-            (Cval::Field(record, field, _), &[operand]) => {
-                let index = self.field_index(cx.type_of(record).ok(), field)?;
+            (Cval::Field(record, field, _), &[(operand, record_type)]) => {
+                let undeclared = cx.undeclared_field(&code.declarations, record, field);
+                let index = undeclared
+                    .map_or_else(|| self.field_index(record_type, field), |(index, _)| Ok(index))?;
                 self.compute(|slot| Step::Part(slot, operand, index))
             }
-            _ => {
-                let unsupported =
-                    || Error::Unsupported("a union, a real or a reference".to_owned());
-                self.constant(Value::of_constant(cx, cval).ok_or_else(unsupported)?)
+            (Cval::CtorKind(_, constructor, _), &[(union, _)]) => {
+                self.compute(|slot| Step::IsNot(slot, constructor, union))
             }
+            (Cval::CtorUnwrap(_, constructor, ..), &[(union, _)]) => {
+                self.compute(|slot| Step::Unwrap(slot, constructor, union))
+            }
+            _ => self.constant(
+                Value::of_constant(cx, cval)
+                    .ok_or_else(|| invalid("a real literal is no number"))?,
+            ),
         })
     }
 
-    fn field_index(&self, record: Option<Ctyp>, field: IdentId) -> Result<usize> {
-        (record.and_then(|record| self.declarations.field_index(self.cx, record, field)))
-            .ok_or_else(|| Error::Unsupported(format!("the field `{}`", self.cx.display(field))))
+    fn join(&mut self, ty: Ctyp, parts: Vec<Typed>) -> Operand {
+        let (cx, types) =
+            (&self.code.cx, self.code.declarations.parts(&self.code.cx, ty).unwrap_or_default());
+        let convert = |(index, part): (usize, Typed)| {
+            self.converted(part, types.get(index).map_or(part.1, |&ty| cx[ty]))
+        };
+        let parts = parts.into_iter().enumerate().map(convert).collect();
+        self.compute(|slot| Step::Join(slot, parts))
     }
 
-    fn default_of(&mut self, ty: CtypId) -> Result<Operand> {
-        let value = self.default_value(self.cx[ty], 0)?;
-        Ok(self.constant(value))
+    fn field_index(&self, record: Ctyp, field: IdentId) -> Result<usize> {
+        self.code
+            .declarations
+            .field_index(&self.code.cx, record, field)
+            .ok_or_else(|| invalid("a field is unknown"))
     }
 
-    fn default_value(&self, ty: Ctyp, depth: u64) -> Result<Value> {
-        let cx = self.cx;
-        Error::check_limit("levels of nesting in a type", depth, MAX_TYPE_DEPTH)?;
-        Ok(match ty {
-            Ctyp::Unit | Ctyp::Ref(_) => Value::Unit,
-            Ctyp::Bool => Value::Bool(false),
-            Ctyp::String => Value::String(Default::default()),
-            _ if ty.is_int() => Value::Int(0),
-            _ if ty.is_bits() => Value::bits(ty.width().unwrap_or(0), 0.into()),
-            _ => {
-                let parts = (self.declarations.parts(cx, ty))
-                    .ok_or_else(|| Error::Unsupported(format!("the type {}", cx.display(ty))))?;
-                let parts = parts.into_iter().map(|part| self.default_value(cx[part], depth + 1));
-                Value::parts(parts.collect::<Result<Vec<_>>>()?)
-            }
-        })
+    fn default_of(&mut self, ty: Ctyp) -> Result<Operand> {
+        if let Some(&known) = self.defaults.get(&ty) {
+            return Ok(known);
+        }
+        let value = self.constant(self.code.default_value(ty)?);
+        Ok(*self.defaults.entry(ty).or_insert(value))
     }
 
     fn constant(&mut self, value: Value) -> Operand {
-        self.constants.push(value);
-        Operand::Constant(self.constants.len() as u32 - 1)
+        self.routine.constants.push(value);
+        Operand::Constant(self.routine.constants.len() as u32 - 1)
     }
 
-    /// The slot of a name that is read or written, which must not be a global.
-    fn local(&mut self, name: NameId) -> Result<Slot> {
-        if self.slots.contains_key(&name) || self.cx[name].kind == NameKind::Return {
-            return Ok(self.slot(name));
+    fn read(&mut self, name: NameId) -> Operand {
+        match self.root(name) {
+            Root::Slot(slot) => {
+                self.store_defaults(|waiting| waiting == slot);
+                Operand::Slot(slot)
+            }
+            Root::Register(register) => Operand::Register(register),
+            Root::Through(operand) => operand,
         }
-        Err(Error::Unsupported(format!("the global `{}`", self.cx.display(name))))
     }
 
-    fn slot(&mut self, name: NameId) -> Slot {
-        let routine = &mut self.routine;
-        *self.slots.entry(name).or_insert_with(|| new_slot(routine))
+    fn root(&mut self, name: NameId) -> Root {
+        match (self.slots.get(&name), self.code.register(name)) {
+            (None, Some(register)) => Root::Register(register),
+            _ => Root::Slot(self.declare(name)),
+        }
     }
 
-    /// Pushes a step that fills a new temporary.
+    fn store_defaults(&mut self, is_due: impl Fn(Slot) -> bool) {
+        while let Some(index) = self.waiting.iter().position(|&(slot, _)| is_due(slot)) {
+            let (slot, default) = self.waiting.swap_remove(index);
+            self.push(Step::Copy(slot, default));
+        }
+    }
+
+    fn declare(&mut self, name: NameId) -> Slot {
+        *self.slots.entry(name).or_insert_with(|| new_slot(&mut self.routine))
+    }
+
+    /// Pushes a step that fills a temporary.
     fn compute(&mut self, step: impl FnOnce(Slot) -> Step) -> Operand {
-        let slot = new_slot(&mut self.routine);
+        if self.used == self.temporaries.len() {
+            self.temporaries.push(new_slot(&mut self.routine));
+        }
+        let slot = self.temporaries[self.used];
+        self.used += 1;
         self.push(step(slot));
         Operand::Slot(slot)
-    }
-
-    fn fail(&mut self, failure: Failure) {
-        self.push(Step::Fail(Box::new(failure)));
     }
 
     fn push(&mut self, step: Step) {
         self.routine.steps.push(step);
         self.routine.locations.push(self.location);
     }
-
-    fn open_arms(&mut self, count: usize) -> Vec<Mark> {
-        let (arms, end): (Vec<_>, _) =
-            ((0..count).map(|_| self.new_mark()).collect(), self.new_mark());
-        self.open.push(Open { arms: arms.clone(), end });
-        arms
-    }
-
-    fn label(&mut self, label: Label) -> Mark {
-        let unused = self.new_mark();
-        *self.labels.entry(label).or_insert(unused)
-    }
-
-    fn new_mark(&mut self) -> Mark {
-        self.marks.push(0);
-        Mark(self.marks.len() - 1)
-    }
-
-    fn place_mark(&mut self, mark: Mark) {
-        self.marks[mark.0] = self.routine.steps.len();
-    }
 }
 
 fn new_slot(routine: &mut Routine) -> Slot {
     routine.slot_count += 1;
     Slot(routine.slot_count as u32 - 1)
+}
+
+fn invalid(why: impl ToString) -> Failure {
+    Failure::Other(why.to_string())
 }

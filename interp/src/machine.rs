@@ -1,30 +1,33 @@
 //! The interpreter proper. Its frames are data, so it can be suspended at any depth.
 
-use std::sync::Arc;
-
 use jibe_ir::LocationId;
 use jibe_kernel::Failure;
 use smallvec::SmallVec;
 
-use crate::code::{Code, Operand, Request, RoutineId, Slot, Step};
-use crate::{Value, apply};
+use crate::code::{Code, FunctionId, Operand, Request, Root, Routine, RoutineId, Slot, Step};
+use crate::world::Target;
+use crate::{Frame, Trap, Value, World, apply};
 
-/// Calls nest at most this deep.
-const MAX_CALL_DEPTH: usize = 100_000;
+/// Calls nest at most this deep, and their locals are at most this many.
+const MAX_CALL_DEPTH: usize = 1_000_000;
+const MAX_STACK_SLOTS: usize = 1 << 25;
+
+const BACKTRACE_FRAMES: usize = 32;
 
 /// One thread of execution.
 pub(crate) struct Machine<'code> {
     code: &'code Code,
-    /// The slots of all frames.
+    /// The slots of all frames. Those above the current frame hold stale values, which is harmless
+    /// since a declaration resets its local, and much cheaper than clearing them at each call.
     stack: Vec<Value>,
-    current: Frame,
+    current: Activation<'code>,
     /// Each with the slot that awaits its callee's result.
-    callers: Vec<(Frame, Slot)>,
+    callers: Vec<(Activation<'code>, Slot)>,
 }
 
 #[derive(Clone, Copy)]
-struct Frame {
-    routine: RoutineId,
+struct Activation<'code> {
+    routine: &'code Routine,
     next_step: usize,
     /// Where its slots start in the stack.
     base: usize,
@@ -34,92 +37,184 @@ struct Frame {
 pub(crate) enum Pause<'code> {
     /// It can go on after [`Machine::answer`].
     Request(&'code Request),
-    Returned,
+    Returned(Value),
 }
 
 impl<'code> Machine<'code> {
-    pub(crate) fn new(code: &'code Code, routine: RoutineId, arguments: &[Value]) -> Self {
-        let mut stack = arguments.to_vec();
-        stack.resize(code.routines[routine.0].slot_count, Value::Unit);
-        Self { code, stack, current: Frame { routine, next_step: 0, base: 0 }, callers: Vec::new() }
+    /// `stack` is any vector, for its memory.
+    pub(crate) fn new(
+        code: &'code Code,
+        routine: RoutineId,
+        arguments: &[Value],
+        mut stack: Vec<Value>,
+    ) -> Result<Self, Failure> {
+        let routine = code.routine(routine)?;
+        stack.resize(stack.len().max(routine.slot_count).max(arguments.len()), Value::Unit);
+        stack[..arguments.len()].clone_from_slice(arguments);
+        Ok(Self {
+            code,
+            stack,
+            current: Activation { routine, next_step: 0, base: 0 },
+            callers: Vec::new(),
+        })
     }
 
-    pub(crate) fn run(&mut self) -> Result<Pause<'code>, Failure> {
-        let code = self.code;
+    pub(crate) fn into_stack(self) -> Vec<Value> {
+        self.stack
+    }
+
+    pub(crate) fn run(&mut self, world: &mut World) -> Result<Pause<'code>, Failure> {
         loop {
-            let step = &code.routines[self.current.routine.0].steps[self.current.next_step];
+            let step = &self.current.routine.steps[self.current.next_step];
             self.current.next_step += 1;
-            match *step {
-                Step::Copy(slot, value) => *self.slot(slot) = self.read(value).clone(),
-                Step::Apply(slot, op, ref operands) => {
-                    *self.slot(slot) = match operands[..] {
-                        [a] => apply(op, &[self.read(a)]),
-                        [a, b] => apply(op, &[self.read(a), self.read(b)]),
-                        _ => apply(op, &self.read_all(operands)),
-                    }?;
+            let read = |operand| self.read(world, operand);
+            let (slot, value) = match *step {
+                Step::Copy(slot, value) => (slot, read(value).clone()),
+                Step::Apply(slot, op, ref operands) => match operands[..] {
+                    [a] => (slot, apply(op, &[read(a)])?),
+                    [a, b] => (slot, apply(op, &[read(a), read(b)])?),
+                    _ => (slot, apply(op, &self.read_all(world, operands))?),
+                },
+                Step::Native(slot, native, ref operands) => {
+                    (slot, self.call_native(world, native, operands)?)
+                }
+                Step::Convert(slot, value, ref conversion) => {
+                    (slot, conversion.apply(read(value))?)
                 }
                 Step::Join(slot, ref parts) => {
-                    *self.slot(slot) =
-                        Value::parts(parts.iter().map(|&part| self.read(part).clone()));
+                    (slot, Value::parts(parts.iter().map(|&part| read(part).clone())))
                 }
-                Step::Part(slot, whole, index) => {
-                    let Value::Parts(parts) = self.read(whole) else {
-                        return Err(Failure::Undefined);
-                    };
-                    *self.slot(slot) = parts.get(index).ok_or(Failure::IndexOutOfRange)?.clone();
+                Step::Part(slot, whole, index) => match read(whole) {
+                    Value::Parts(parts) => {
+                        (slot, parts.get(index).ok_or(Failure::IndexOutOfRange)?.clone())
+                    }
+                    _ => return Err(Failure::Undefined),
+                },
+                Step::Wrap(slot, constructor, payload) => {
+                    (slot, Value::union(constructor, read(payload).clone()))
                 }
-                Step::SetPart(slot, ref path, value) => {
-                    let value = self.read(value).clone();
-                    *path.iter().try_fold(self.slot(slot), |whole, &index| match whole {
-                        Value::Parts(parts) => {
-                            Arc::make_mut(parts).get_mut(index).ok_or(Failure::IndexOutOfRange)
-                        }
-                        _ => Err(Failure::Undefined),
-                    })? = value;
+                Step::Unwrap(slot, constructor, union) => match read(union) {
+                    Value::Union(union) if union.0 == constructor => (slot, union.1.clone()),
+                    _ => {
+                        return Err(Failure::Other(format!(
+                            "the value is no `{}`",
+                            self.code.cx[constructor].0
+                        )));
+                    }
+                },
+                Step::IsNot(slot, constructor, union) => (
+                    slot,
+                    Value::Bool(
+                        !matches!(read(union), Value::Union(union) if union.0 == constructor),
+                    ),
+                ),
+                Step::Store(root, ref path, value) => {
+                    let value = read(value).clone();
+                    *self.part_mut(world, root, path)? = value;
+                    continue;
                 }
-                Step::Goto(target) => self.current.next_step = target,
+                Step::Goto(target) => {
+                    self.current.next_step = target;
+                    continue;
+                }
                 Step::JumpIf(condition, expected, target) => {
-                    if matches!(*self.read(condition), Value::Bool(found) if found == expected) {
+                    if matches!(*read(condition), Value::Bool(found) if found == expected) {
                         self.current.next_step = target;
                     }
+                    continue;
                 }
-                Step::Call(result, routine, ref arguments) => {
-                    self.call(result, routine, arguments)?
+                Step::Call(slot, function, ref arguments) => {
+                    match self.call(world, slot, function, arguments)? {
+                        Some(value) => (slot, value),
+                        None => continue,
+                    }
                 }
                 Step::Request(ref request) => return Ok(Pause::Request(request)),
                 Step::Return(value) => {
-                    let value = self.read(value).clone();
-                    let Some((caller, result)) = self.callers.pop() else {
-                        return Ok(Pause::Returned);
+                    let value = read(value).clone();
+                    let Some((caller, slot)) = self.callers.pop() else {
+                        return Ok(Pause::Returned(value));
                     };
-                    self.stack.truncate(self.current.base);
                     self.current = caller;
-                    *self.slot(result) = value;
+                    (slot, value)
                 }
                 Step::Fail(ref failure) => return Err(Failure::clone(failure)),
-            }
+            };
+            *self.slot(slot) = value;
         }
     }
 
+    /// The result, or nothing if the callee is now the current frame.
+    #[inline]
     fn call(
         &mut self,
+        world: &mut World,
         result: Slot,
-        routine: RoutineId,
+        function: FunctionId,
         arguments: &[Operand],
-    ) -> Result<(), Failure> {
-        if self.callers.len() == MAX_CALL_DEPTH {
+    ) -> Result<Option<Value>, Failure> {
+        let routine = match world.targets[function.0] {
+            Target::Native(native) => return self.call_native(world, native, arguments).map(Some),
+            Target::Routine(routine) => self.code.routine(routine)?,
+            Target::Host(_) | Target::Missing => {
+                let arguments: Vec<_> =
+                    self.read_all(world, arguments).into_iter().cloned().collect();
+                return world.call_host(self.code, function, &arguments).map(Some);
+            }
+        };
+        let base = self.current.base + self.current.routine.slot_count;
+        if self.callers.len() == MAX_CALL_DEPTH || base > MAX_STACK_SLOTS {
             return Err(Failure::Other(format!(
-                "calls nest deeper than the limit of {MAX_CALL_DEPTH}"
+                "calls nest too deep, at {}; the recursion may be endless",
+                self.callers.len()
             )));
         }
-        let base = self.stack.len();
-        for &argument in arguments {
-            self.stack.push(self.read(argument).clone());
+        self.stack.resize(self.stack.len().max(base + routine.slot_count), Value::Unit);
+        for (index, &argument) in arguments.iter().enumerate() {
+            self.stack[base + index] = self.read(world, argument).clone();
         }
-        self.stack.resize(base + self.code.routines[routine.0].slot_count, Value::Unit);
         self.callers.push((self.current, result));
-        self.current = Frame { routine, next_step: 0, base };
-        Ok(())
+        self.current = Activation { routine, next_step: 0, base };
+        Ok(None)
+    }
+
+    #[inline]
+    fn call_native(
+        &self,
+        world: &mut World,
+        native: crate::externs::Native,
+        arguments: &[Operand],
+    ) -> Result<Value, Failure> {
+        let World { registers, outside, .. } = world;
+        let read = |operand| self.read_among(registers, operand);
+        match *arguments {
+            [a] => native(outside, registers, &[read(a)]),
+            [a, b] => native(outside, registers, &[read(a), read(b)]),
+            [a, b, c] => native(outside, registers, &[read(a), read(b), read(c)]),
+            _ => native(
+                outside,
+                registers,
+                &arguments.iter().map(|&operand| read(operand)).collect::<Vec<_>>(),
+            ),
+        }
+        .map_err(|failure| *failure)
+    }
+
+    fn part_mut<'a>(
+        &'a mut self,
+        world: &'a mut World,
+        root: Root,
+        path: &[usize],
+    ) -> Result<&'a mut Value, Failure> {
+        let whole = match root {
+            Root::Slot(slot) => self.slot(slot),
+            Root::Register(register) => &mut world[register],
+            Root::Through(reference) => match *self.read(world, reference) {
+                Value::Ref(register) => &mut world[register],
+                _ => return Err(Failure::Undefined),
+            },
+        };
+        whole.part_mut(path).ok_or(Failure::Undefined)
     }
 
     /// Gives the result of the request that the machine paused at.
@@ -129,24 +224,51 @@ impl<'code> Machine<'code> {
 
     /// Of the step that it ran last.
     pub(crate) fn location(&self) -> Option<LocationId> {
-        let Frame { routine, next_step, .. } = self.current;
-        self.code.routines[routine.0].locations[next_step.checked_sub(1)?]
+        self.current.location()
     }
 
-    pub(crate) fn read_all(&self, operands: &[Operand]) -> SmallVec<[&Value; 3]> {
-        operands.iter().map(|&operand| self.read(operand)).collect()
+    pub(crate) fn trap(&self, failure: Failure) -> Trap {
+        let cx = &self.code.cx;
+        let open =
+            [&self.current].into_iter().chain(self.callers.iter().rev().map(|(caller, _)| caller));
+        let frame = |call: &Activation<'_>| Frame {
+            function: call.routine.definition.describe(cx),
+            place: cx.describe(call.location()),
+        };
+        let backtrace: Vec<_> = open.take(BACKTRACE_FRAMES).map(frame).collect();
+        Trap { failure, omitted_frames: self.callers.len() + 1 - backtrace.len(), backtrace }
+    }
+
+    pub(crate) fn read_all<'a>(
+        &'a self,
+        world: &'a World,
+        operands: &[Operand],
+    ) -> SmallVec<[&'a Value; 3]> {
+        operands.iter().map(|&operand| self.read(world, operand)).collect()
     }
 
     #[inline]
-    fn read(&self, operand: Operand) -> &Value {
+    fn read<'a>(&'a self, world: &'a World, operand: Operand) -> &'a Value {
+        self.read_among(&world.registers, operand)
+    }
+
+    #[inline]
+    fn read_among<'a>(&'a self, registers: &'a [Value], operand: Operand) -> &'a Value {
         match operand {
             Operand::Slot(Slot(index)) => &self.stack[self.current.base + index as usize],
-            Operand::Constant(index) => &self.code.constants[index as usize],
+            Operand::Constant(index) => &self.current.routine.constants[index as usize],
+            Operand::Register(register) => &registers[register.0 as usize],
         }
     }
 
     #[inline]
     fn slot(&mut self, Slot(index): Slot) -> &mut Value {
         &mut self.stack[self.current.base + index as usize]
+    }
+}
+
+impl Activation<'_> {
+    fn location(&self) -> Option<LocationId> {
+        self.routine.locations[self.next_step.checked_sub(1)?]
     }
 }

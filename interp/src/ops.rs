@@ -11,9 +11,11 @@ use crate::whole::{Bits, Trouble, Whole, first_that_fits, ill_typed, integer};
 #[inline]
 pub fn apply(op: Op, operands: &[&Value]) -> Result<Value, Failure> {
     first_that_fits(evaluate::<i128>(op, operands), || evaluate::<BigInt>(op, operands))
+        .map_err(|failure| *failure)
 }
 
-fn evaluate<N: Whole>(op: Op, operands: &[&Value]) -> Result<Value, Trouble> {
+#[inline(always)]
+pub(crate) fn evaluate<N: Whole>(op: Op, operands: &[&Value]) -> Result<Value, Trouble> {
     let is_true = |value: &&Value| matches!(value, Value::Bool(true));
     Ok(match (op, operands) {
         (Op::Not, [a]) => Value::Bool(!is_true(a)),
@@ -25,6 +27,12 @@ fn evaluate<N: Whole>(op: Op, operands: &[&Value]) -> Result<Value, Trouble> {
         (Op::Index(index), [Value::Parts(elements)]) => {
             elements.get(index as usize).ok_or(Failure::IndexOutOfRange)?.clone()
         }
+        (Op::ListIsEmpty, [Value::List(list)]) => Value::Bool(list.split().is_none()),
+        (Op::ListHd | Op::ListTl, [Value::List(list)]) => {
+            let (head, tail) =
+                list.split().ok_or_else(|| Failure::Other("the list is empty".to_owned()))?;
+            if op == Op::ListHd { head.clone() } else { Value::List(tail.clone()) }
+        }
         (_, [a @ (Value::Int(_) | Value::BigInt(_)), b]) => {
             on_integers::<N>(op, integer(a)?, integer(b)?)?
         }
@@ -33,6 +41,7 @@ fn evaluate<N: Whole>(op: Op, operands: &[&Value]) -> Result<Value, Trouble> {
     })
 }
 
+#[inline(always)]
 fn on_integers<N: Whole>(op: Op, a: N, b: N) -> Result<Value, Trouble> {
     Ok(match op {
         Op::Ilt => Value::Bool(a < b),
@@ -48,6 +57,7 @@ fn on_integers<N: Whole>(op: Op, a: N, b: N) -> Result<Value, Trouble> {
     })
 }
 
+#[inline(always)]
 fn on_bits<N: Whole>(op: Op, vector: Bits<N>, rest: &[&Value]) -> Result<Value, Trouble> {
     let Bits { width, unsigned: a } = vector.clone();
     let count = |count: u32| Ok(Value::Bits(32, count.into()));
@@ -78,17 +88,13 @@ fn on_bits<N: Whole>(op: Op, vector: Bits<N>, rest: &[&Value]) -> Result<Value, 
             let length = integer::<N>(length)?.to_u32().ok_or(Failure::IndexOutOfRange)?;
             slice(vector, integer(start)?, length)
         }
-        (Op::SetSlice, [start, part]) => {
-            let part = Bits::<N>::of(part)?;
-            let start = start_within(width, &integer::<N>(start)?, part.width)?;
-            let kept = a & !N::ones(part.width)?.shifted_left(start)?;
-            Bits::wrap(width, kept | part.unsigned.shifted_left(start)?)
-        }
+        (Op::SetSlice, [start, part]) => set_slice(vector, integer(start)?, Bits::of(part)?),
         (_, [other]) => on_two_vectors(op, vector, Bits::of(other)?),
         _ => Err(ill_typed()),
     }
 }
 
+#[inline(always)]
 fn on_two_vectors<N: Whole>(op: Op, vector: Bits<N>, other: Bits<N>) -> Result<Value, Trouble> {
     let (Bits { width, unsigned: a }, b) = (vector.clone(), other.unsigned);
     let amount = || b.to_u32().map_or(width, |amount| amount.min(width));
@@ -115,7 +121,18 @@ fn on_two_vectors<N: Whole>(op: Op, vector: Bits<N>, other: Bits<N>) -> Result<V
     Bits::wrap(width, result)
 }
 
-fn slice<N: Whole>(vector: Bits<N>, start: N, length: u32) -> Result<Value, Trouble> {
+pub(crate) fn set_slice<N: Whole>(
+    vector: Bits<N>,
+    start: N,
+    part: Bits<N>,
+) -> Result<Value, Trouble> {
+    let start = start_within(vector.width, &start, part.width)?;
+    let kept = vector.unsigned & !N::ones(part.width)?.shifted_left(start)?;
+    Bits::wrap(vector.width, kept | part.unsigned.shifted_left(start)?)
+}
+
+#[inline]
+pub(crate) fn slice<N: Whole>(vector: Bits<N>, start: N, length: u32) -> Result<Value, Trouble> {
     Bits::wrap(length, vector.unsigned.shifted_right(start_within(vector.width, &start, length)?))
 }
 
@@ -124,6 +141,6 @@ fn start_within<N: Whole>(width: u32, start: &N, length: u32) -> Result<u32, Fai
     start.to_u32().filter(fits).ok_or(Failure::IndexOutOfRange)
 }
 
-fn divisor<N: Whole>(value: N) -> Result<N, Failure> {
+pub(crate) fn divisor<N: Whole>(value: N) -> Result<N, Failure> {
     if value == N::zero() { Err(Failure::DivisionByZero) } else { Ok(value) }
 }

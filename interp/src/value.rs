@@ -5,6 +5,11 @@ use std::sync::Arc;
 use jibe_ir::{Context, Ctyp, Cval, CvalId, IdentId, Literal};
 use num_bigint::BigInt;
 
+use crate::{List, Parts, Register};
+
+/// An exact rational.
+pub type Real = num_rational::Ratio<BigInt>;
+
 /// A value. Copies are cheap, and each value has one representation, so `==` is Jib's equality.
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub enum Value {
@@ -26,7 +31,15 @@ pub enum Value {
     /// A member of an enum.
     Member(IdentId),
     /// A tuple, a vector, or a struct with its fields in the order of its definition.
-    Parts(Arc<Vec<Value>>),
+    Parts(Parts),
+    /// A rational.
+    Real(Arc<Real>),
+    /// A constructor and its payload.
+    Union(Arc<(IdentId, Value)>),
+    /// A list.
+    List(List),
+    /// A reference to a register.
+    Ref(Register),
     /// The buffer of a launch that has this number.
     Buffer(usize),
 }
@@ -47,7 +60,33 @@ impl Value {
 
     /// A tuple, a vector or a struct.
     pub fn parts(parts: impl IntoIterator<Item = Self>) -> Self {
-        Self::Parts(Arc::new(parts.into_iter().collect()))
+        Self::Parts(parts.into_iter().collect())
+    }
+
+    /// A string.
+    pub fn string(text: &str) -> Self {
+        Self::String(Arc::new(text.to_owned()))
+    }
+
+    /// A value of a union.
+    pub fn union(constructor: IdentId, payload: Self) -> Self {
+        Self::Union(Arc::new((constructor, payload)))
+    }
+
+    /// The part at the end of a path of indices.
+    pub(crate) fn part_mut(&mut self, path: &[usize]) -> Option<&mut Self> {
+        path.iter().try_fold(self, |whole, &index| {
+            if let Self::Parts(parts) = whole { parts.get_mut(index) } else { None }
+        })
+    }
+
+    /// `-2.5`, or `5/2`.
+    pub(crate) fn parse_real(text: &str) -> Option<Self> {
+        let Some((whole, fraction)) = text.split_once('.') else {
+            return text.parse::<Real>().ok().map(Self::from);
+        };
+        let scale = BigInt::from(10).pow(fraction.len().try_into().ok()?);
+        Some(Real::new([whole, fraction].concat().parse().ok()?, scale).into())
     }
 
     /// The value of a literal or an enum member.
@@ -65,9 +104,10 @@ impl Value {
             Literal::Bool(value) => Self::Bool(value),
             Literal::Unit => Self::Unit,
             Literal::Int(value) => Self::int(cx[value].0.clone()),
-            Literal::String(text) => Self::String(Arc::new(cx[text].0.to_string())),
+            Literal::String(text) => Self::string(&cx[text].0),
+            Literal::Real(text) => Self::parse_real(&cx[text].0)?,
             Literal::Enum(member) => Self::Member(member),
-            Literal::Real(_) | Literal::Ref(_) | Literal::Undefined => return None,
+            Literal::Ref(_) | Literal::Undefined => return None,
         })
     }
 
@@ -84,5 +124,11 @@ impl Value {
             _ => return None,
         };
         Some(cx.literal(literal, ty))
+    }
+}
+
+impl From<Real> for Value {
+    fn from(real: Real) -> Self {
+        Self::Real(Arc::new(real))
     }
 }

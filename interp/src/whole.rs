@@ -11,7 +11,7 @@ use num_bigint::BigInt;
 use crate::Value;
 
 /// No integer or bit vector may grow past this many bits.
-const MAX_BITS: u64 = 1 << 24;
+const MAX_BITS: u64 = jibe_ir::Ctyp::MAX_SIZE as u64;
 
 /// Why an operator has no result.
 pub(crate) enum Trouble {
@@ -170,12 +170,24 @@ impl Whole for BigInt {
 pub(crate) fn first_that_fits(
     small: Result<Value, Trouble>,
     big: impl FnOnce() -> Result<Value, Trouble>,
-) -> Result<Value, Failure> {
-    let result = if matches!(small, Err(Trouble::Overflow)) { big() } else { small };
+) -> Result<Value, Box<Failure>> {
+    match small {
+        Ok(value) => Ok(value),
+        Err(trouble) => retry(trouble, big),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn retry(
+    trouble: Trouble,
+    big: impl FnOnce() -> Result<Value, Trouble>,
+) -> Result<Value, Box<Failure>> {
+    let result = if matches!(trouble, Trouble::Overflow) { big() } else { Err(trouble) };
     result.map_err(|trouble| match trouble {
-        Trouble::Failure(failure) => *failure,
+        Trouble::Failure(failure) => failure,
         Trouble::Overflow => {
-            Failure::Other(format!("a number grew past the limit of {MAX_BITS} bits"))
+            Box::new(Failure::Other(format!("a number grew past the limit of {MAX_BITS} bits")))
         }
     })
 }

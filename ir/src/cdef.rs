@@ -2,7 +2,8 @@
 
 use jibe_visit::{Id, ListId, Node};
 
-use crate::{BodyId, CtypId, IdentId, NameId, TextId};
+use crate::verify::plain;
+use crate::{BodyId, Context, CtypId, IdentId, NameId, TextId};
 
 /// Names a module, which is a list of definitions.
 pub type ModuleId = ListId<CdefId>;
@@ -14,6 +15,11 @@ pub struct Cdef {
     pub kind: CdefKind,
     /// Attributes, which have no meaning at run time.
     pub annotations: ListId<Annotation>,
+}
+
+impl Cdef {
+    /// The key of the annotation on a `val` that Isla treats as an uninterpreted function.
+    pub const ABSTRACT: &str = "abstract";
 }
 
 /// Names a [`Cdef`].
@@ -103,6 +109,38 @@ pub struct Function {
 }
 
 impl CdefKind {
+    /// The definition's name, for messages.
+    pub fn describe(self, cx: &Context) -> String {
+        let name = match self {
+            Self::Register(name, ..) => plain(cx, name),
+            Self::Let(_, bindings, _) => {
+                cx[bindings].first().map_or("let".to_owned(), |&(name, _)| plain(cx, name))
+            }
+            Self::Type(definition) => plain(cx, definition.name()),
+            Self::Val(Signature { name, .. })
+            | Self::Fundef(Function { name, .. })
+            | Self::Startup(name, _)
+            | Self::Finish(name, _) => plain(cx, name),
+            Self::Pragma(..) => return "a pragma".to_owned(),
+        };
+        format!("`{name}`")
+    }
+
+    /// The same definition with other instructions, if it can have any.
+    pub fn with_body(self, body: BodyId) -> Self {
+        match self {
+            Self::Register(name, ty, _) => Self::Register(name, ty, body),
+            Self::Let(number, bindings, _) => Self::Let(number, bindings, body),
+            Self::Fundef(function) => Self::Fundef(Function { body, ..function }),
+            Self::Startup(name, _) => Self::Startup(name, body),
+            Self::Finish(name, _) => Self::Finish(name, body),
+            Self::Type(TypeDef::Abstract(name, ty, _)) => {
+                Self::Type(TypeDef::Abstract(name, ty, Some(body)))
+            }
+            Self::Type(_) | Self::Val(_) | Self::Pragma(..) => self,
+        }
+    }
+
     /// The instructions of the definition.
     pub fn body(self) -> Option<BodyId> {
         match self {

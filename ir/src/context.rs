@@ -43,6 +43,11 @@ impl Context {
         self.add(Ident(spelling.into()))
     }
 
+    /// The identifier with this spelling, if any node has it.
+    pub fn find_ident(&self, spelling: &str) -> Option<IdentId> {
+        self.ident.find(&Ident(spelling.into()))
+    }
+
     /// A string.
     pub fn text(&mut self, text: &str) -> TextId {
         self.add(Text(text.into()))

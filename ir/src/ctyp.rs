@@ -63,6 +63,9 @@ pub enum Ctyp {
 pub type CtypId = Id<Ctyp>;
 
 impl Ctyp {
+    /// No integer or bit vector has more bits than this.
+    pub const MAX_SIZE: u32 = 1 << 24;
+
     /// Whether this is an integer type of any size.
     pub fn is_int(self) -> bool {
         matches!(self, Self::Lint | Self::Fint(_) | Self::Constant(_))

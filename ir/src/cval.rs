@@ -1,9 +1,10 @@
 //! Values, which have no effects, and the places that they are stored to.
 
-use jibe_visit::{Event, Id, Ir, ListId, Node};
+use jibe_visit::{Id, Ir, ListId, Node};
 use num_bigint::BigInt;
+use smallvec::SmallVec;
 
-use crate::{AnyId, Context, CtypId, IdentId, NameId, Op, TextId};
+use crate::{Context, CtypId, IdentId, NameId, Op, TextId};
 
 /// A pure expression. A trailing type is that of the whole expression.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Node)]
@@ -14,7 +15,7 @@ pub enum Cval {
     Member(IdentId, CtypId),
     /// A literal.
     Lit(Literal, CtypId),
-    /// A tuple or a fixed vector, by its elements.
+    /// A tuple, a fixed vector or a list, by its elements.
     Tuple(ListId<CvalId>, CtypId),
     /// A struct, by its fields.
     Struct(ListId<(IdentId, CvalId)>, CtypId),
@@ -28,6 +29,22 @@ pub enum Cval {
     Call(Op, ListId<CvalId>),
     /// A field of a struct.
     Field(CvalId, IdentId, CtypId),
+}
+
+impl Cval {
+    /// The value with this index among those that it is computed from.
+    #[inline]
+    pub fn operand(self, cx: &Context, index: usize) -> Option<CvalId> {
+        match self {
+            Self::Id(..) | Self::Member(..) | Self::Lit(..) => None,
+            Self::Tuple(operands, _) | Self::Call(_, operands) => cx[operands].get(index).copied(),
+            Self::Struct(fields, _) => cx[fields].get(index).map(|&(_, value)| value),
+            Self::CtorKind(whole, ..)
+            | Self::CtorUnwrap(whole, ..)
+            | Self::TupleMember(whole, _)
+            | Self::Field(whole, ..) => (index == 0).then_some(whole),
+        }
+    }
 }
 
 /// Names a [`Cval`].
@@ -97,23 +114,22 @@ impl Context {
         root: CvalId,
         mut combine: impl FnMut(Cval, &[T]) -> Result<T, E>,
     ) -> Result<T, E> {
-        let (mut results, mut firsts) = (Vec::new(), Vec::new());
-        let mut walk = self.walk(root);
-        while let Some(event) = walk.next() {
-            match event {
-                Event::Enter(AnyId::Cval(_)) => firsts.push(results.len()),
-                Event::Enter(AnyId::Cvals(_) | AnyId::Fields(_)) => {}
-                Event::Enter(_) => walk.skip_children(),
-                Event::Leave(AnyId::Cval(cval)) if cval != root => {
-                    let first = firsts.pop().unwrap_or(0);
-                    let result = combine(self[cval], &results[first..])?;
-                    results.truncate(first);
-                    results.push(result);
-                }
-                Event::Leave(_) => {}
+        // Each open value, and how many of its operands are done.
+        let (mut open, mut results) = (SmallVec::<[_; 4]>::new(), SmallVec::<[T; 4]>::new());
+        let (mut cval, mut done) = (self[root], 0);
+        loop {
+            if let Some(operand) = cval.operand(self, done) {
+                open.push((cval, done + 1));
+                (cval, done) = (self[operand], 0);
+                continue;
             }
+            let first = results.len() - done;
+            let result = combine(cval, &results[first..])?;
+            let Some(parent) = open.pop() else { return Ok(result) };
+            results.truncate(first);
+            results.push(result);
+            (cval, done) = parent;
         }
-        combine(self[root], &results)
     }
 
     /// The variable that a store to `place` changes, wholly or in part.

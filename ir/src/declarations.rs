@@ -1,8 +1,8 @@
 //! A module's definitions, by name.
 
-use indexmap::IndexMap;
-
 use crate::*;
+
+type IndexMap<K, V> = indexmap::IndexMap<K, V, hashbrown::DefaultHashBuilder>;
 
 /// What a module defines, in its order. Of two definitions of one name, the first counts.
 #[derive(Clone, Default, Debug)]
@@ -23,28 +23,31 @@ impl Declarations {
     /// Indexes a module.
     pub fn of(cx: &Context, module: ModuleId) -> Self {
         let mut this = Self::default();
-        for &cdef in cx[module].iter() {
-            match cx[cdef].kind {
-                CdefKind::Register(name, ty, _) => _ = this.globals.entry(name).or_insert(ty),
-                CdefKind::Let(_, bindings, _) => {
-                    for &(name, ty) in cx[bindings].iter() {
-                        this.globals.entry(name).or_insert(ty);
-                    }
-                }
-                CdefKind::Type(definition) => {
-                    this.types.entry(definition.name()).or_insert(definition);
-                    if let TypeDef::Variant(union, _, constructors) = definition {
-                        for &(name, payload) in cx[constructors].iter() {
-                            this.constructors.entry(name).or_insert((union, payload));
-                        }
-                    }
-                }
-                CdefKind::Val(val) => _ = this.signatures.entry(val.name).or_insert(val),
-                CdefKind::Fundef(fundef) => _ = this.functions.entry(fundef.name).or_insert(fundef),
-                CdefKind::Startup(..) | CdefKind::Finish(..) | CdefKind::Pragma(..) => {}
-            }
-        }
+        cx[module].iter().for_each(|&cdef| this.add(cx, cx[cdef].kind));
         this
+    }
+
+    /// Indexes one more definition.
+    pub fn add(&mut self, cx: &Context, definition: CdefKind) {
+        match definition {
+            CdefKind::Register(name, ty, _) => _ = self.globals.entry(name).or_insert(ty),
+            CdefKind::Let(_, bindings, _) => {
+                for &(name, ty) in cx[bindings].iter() {
+                    self.globals.entry(name).or_insert(ty);
+                }
+            }
+            CdefKind::Type(definition) => {
+                self.types.entry(definition.name()).or_insert(definition);
+                if let TypeDef::Variant(union, _, constructors) = definition {
+                    for &(name, payload) in cx[constructors].iter() {
+                        self.constructors.entry(name).or_insert((union, payload));
+                    }
+                }
+            }
+            CdefKind::Val(val) => _ = self.signatures.entry(val.name).or_insert(val),
+            CdefKind::Fundef(fundef) => _ = self.functions.entry(fundef.name).or_insert(fundef),
+            CdefKind::Startup(..) | CdefKind::Finish(..) | CdefKind::Pragma(..) => {}
+        }
     }
 
     /// The parameters of a function that has both a signature and a body.
@@ -74,5 +77,20 @@ impl Declarations {
             Ctyp::Fvector(length, element) => Some(vec![element; length as usize]),
             _ => Some(self.fields(cx, ty)?.iter().map(|&(_, ty)| ty).collect()),
         }
+    }
+}
+
+impl Context {
+    /// The position and the value of a field of a struct literal whose struct is not defined.
+    /// Sail emits such literals, only to take one field of them.
+    pub fn undeclared_field(
+        &self,
+        declarations: &Declarations,
+        record: CvalId,
+        field: IdentId,
+    ) -> Option<(usize, CvalId)> {
+        let Cval::Struct(fields, ty) = self[record] else { return None };
+        let index = self[fields].iter().position(|&(name, _)| name == field)?;
+        declarations.fields(self, self[ty]).is_none().then(|| (index, self[fields][index].1))
     }
 }

@@ -30,15 +30,18 @@
 //! ```
 
 mod builder;
+mod builtin;
 mod cdef;
 mod context;
 mod ctyp;
 mod cval;
 mod declarations;
+mod flatten;
 mod instr;
 mod location;
 mod name;
 mod op;
+mod parse;
 mod primitive;
 mod print;
 #[cfg(feature = "random")]
@@ -46,8 +49,11 @@ pub mod random;
 mod statements;
 mod typing;
 mod verify;
+mod write;
+mod zencode;
 
 pub use builder::Builder;
+pub use builtin::Builtin;
 pub use cdef::{
     Annotation, Binding, Cdef, CdefId, CdefKind, Function, ModuleId, Signature, TypeDef,
 };
@@ -55,12 +61,15 @@ pub use context::{Action, AnyId, Context, Visitor};
 pub use ctyp::{Ctyp, CtypId};
 pub use cval::{Clexp, ClexpId, Cval, CvalId, Literal, Number, NumberId};
 pub use declarations::Declarations;
+pub use flatten::{Condition, Flat, FlatBody};
 pub use instr::{BodyId, Call, Callee, Case, Destination, Init, Instr, InstrId, InstrKind, Label};
 pub use location::{Location, LocationId, Position};
 pub use name::{Channel, Ident, IdentId, Name, NameId, NameKind, Text, TextId};
 pub use op::Op;
+pub use parse::{MAX_NESTING, Offsets, Parsed, SyntaxError, parse, unescape};
 pub use primitive::{Atomic, ByteSet, Primitive};
-pub use print::{MAX_INDENT_DEPTH, Printable, Printed};
+pub use print::{MAX_INDENT_DEPTH, Printable, Printed, READABLE_VERSION, spell_bits};
 pub use statements::{Statement, Statements};
 pub use typing::TypeError;
-pub use verify::{Problem, Violation, Violations, verify, verify_uniformity};
+pub use verify::{Nearest, Problem, Violation, Violations, check, verify, verify_uniformity};
+pub use write::{Unspellable, write_sail};

@@ -2,6 +2,8 @@
 
 use jibe_visit::{Id, Node};
 
+use crate::Ctyp;
+
 /// Names a function, a type, a field, a constructor or an enum member. It is not z-encoded.
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Node)]
 pub struct Ident(pub Box<str>);
@@ -49,6 +51,28 @@ pub enum NameKind {
     MemoryWrites,
     /// The result of the current function.
     Return,
+}
+
+impl NameKind {
+    /// The built-in names, as the readable form spells them after `@`.
+    pub(crate) const BUILT_IN: [(&'static str, Self); 7] = [
+        ("return", Self::Return),
+        ("have_exception", Self::HaveException),
+        ("current_exception", Self::CurrentException),
+        ("throw_location", Self::ThrowLocation),
+        ("stdout", Self::Channel(Channel::Stdout)),
+        ("stderr", Self::Channel(Channel::Stderr)),
+        ("memory_writes", Self::MemoryWrites),
+    ];
+
+    /// The globals that every module has, with their types, but for the current exception.
+    pub const IMPLICIT: [(Self, Ctyp); 5] = [
+        (Self::HaveException, Ctyp::Bool),
+        (Self::ThrowLocation, Ctyp::String),
+        (Self::Channel(Channel::Stdout), Ctyp::String),
+        (Self::Channel(Channel::Stderr), Ctyp::String),
+        (Self::MemoryWrites, Ctyp::MemoryWrites),
+    ];
 }
 
 /// An output stream.

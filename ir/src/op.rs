@@ -106,6 +106,104 @@ pub enum Op {
 }
 
 impl Op {
+    /// The infix symbols of the readable form, longest first, each with its meaning on integers or
+    /// Booleans and on bit vectors.
+    pub(crate) const INFIX: [(&'static str, Self, Self); 19] = {
+        use Op::*;
+        [
+            ("||", Or, Or),
+            ("&&", And, And),
+            ("==", Eq, Eq),
+            ("!=", Neq, Neq),
+            ("<=", Ilteq, Bvule),
+            (">=", Igteq, Igteq),
+            ("<<", Bvshl, Bvshl),
+            (">>", Bvlshr, Bvlshr),
+            ("++", Concat, Concat),
+            ("<", Ilt, Bvult),
+            (">", Igt, Igt),
+            ("+", Iadd, Bvadd),
+            ("-", Isub, Bvsub),
+            ("*", Imul, Bvmul),
+            ("/", Idiv, Bvudiv),
+            ("%", Irem, Bvurem),
+            ("|", Bvor, Bvor),
+            ("&", Bvand, Bvand),
+            ("^", Bvxor, Bvxor),
+        ]
+    };
+
+    /// Sail's operators, with `n` wherever one takes a number.
+    fn sails(n: u32) -> [Self; 33] {
+        use Op::*;
+        [
+            Not,
+            Eq,
+            Neq,
+            Or,
+            And,
+            ListHd,
+            ListTl,
+            ListIsEmpty,
+            Ite,
+            StringEq,
+            Index(n),
+            Ilt,
+            Ilteq,
+            Igt,
+            Igteq,
+            Iadd,
+            Isub,
+            Unsigned(n),
+            Signed(n),
+            Bvnot,
+            Bvor,
+            Bvand,
+            Bvxor,
+            Bvadd,
+            Bvsub,
+            Bvaccess,
+            Concat,
+            ZeroExtend(n),
+            SignExtend(n),
+            Slice(n),
+            Sslice(n),
+            SetSlice,
+            Replicate(n),
+        ]
+    }
+
+    /// Whether Sail has it too.
+    pub fn is_sails(self) -> bool {
+        Self::sails(self.spelling().1.unwrap_or(0)).contains(&self)
+    }
+
+    /// The operator with this [`Op::spelling`].
+    pub fn from_spelling(name: &str, number: Option<u32>) -> Option<Self> {
+        use Op::*;
+        let own = [
+            Imul,
+            Idiv,
+            Irem,
+            Bvmul,
+            Bvudiv,
+            Bvurem,
+            Bvshl,
+            Bvlshr,
+            Bvashr,
+            Bvult,
+            Bvule,
+            Bvreverse,
+            CountOnes,
+            LeadingZeros,
+            TrailingZeros,
+        ];
+        Self::sails(number.unwrap_or(0))
+            .into_iter()
+            .chain(own)
+            .find(|op| op.spelling() == (name, number))
+    }
+
     /// The name, as Jib text spells it after `@`, and the number that goes with it.
     pub fn spelling(self) -> (&'static str, Option<u32>) {
         let plain = |name| (name, None);
@@ -182,6 +280,7 @@ impl Op {
             (ListHd, &[List(element)]) | (Index(_), &[Vector(element)]) => cx[element],
             (ListTl, &[list @ List(_)]) => list,
             (Eq | Neq, &[a, b]) if a == b || same_bits(a, b) || ints(a, b) => Bool,
+            (Eq | Neq, &[a @ List(_), b]) if cx.converts(a, b) => Bool,
             (Ite, &[Bool, a, b]) if a == b => a,
             (StringEq, [Ctyp::String, Ctyp::String]) => Bool,
             (Index(index), &[Fvector(length, element)]) if index < length => cx[element],

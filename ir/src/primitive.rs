@@ -77,6 +77,30 @@ impl Primitive {
         (name, None)
     }
 
+    /// The primitive with this [`Primitive::spelling`].
+    pub fn from_spelling(name: &str, number: Option<u32>) -> Option<Self> {
+        use Primitive::{
+            Assert, Barrier, Classify, GroupId, Length, Load, LocalId, Store, SubgroupAny,
+            SubgroupElect, SubgroupSum,
+        };
+        let plain = [
+            GroupId,
+            LocalId,
+            Length,
+            Load,
+            Store,
+            Classify,
+            Barrier,
+            SubgroupAny,
+            SubgroupSum,
+            SubgroupElect,
+            Assert,
+        ];
+        let atomics = [Atomic::Add, Atomic::Or, Atomic::Min, Atomic::Max].map(Self::Atomic);
+        let mut all = plain.into_iter().chain(atomics).chain(number.map(Self::WorkgroupMemory));
+        all.find(|primitive| primitive.spelling() == (name, number))
+    }
+
     /// Whether a call can be dropped if its result is unused: it neither writes, waits nor fails.
     pub fn is_pure(self) -> bool {
         matches!(self, Self::GroupId | Self::LocalId | Self::Length | Self::WorkgroupMemory(_))

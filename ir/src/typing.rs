@@ -1,6 +1,6 @@
 //! The types of values and places.
 
-use crate::{Clexp, ClexpId, Context, Ctyp, Cval, CvalId};
+use crate::{Clexp, ClexpId, Context, Ctyp, Cval, CvalId, Op};
 
 /// Why a value or a place has no type. Types are spelled out, so the error outlives its context.
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
@@ -9,7 +9,7 @@ pub enum TypeError {
     #[error("`{operation}` does not apply to ({operands})")]
     Operands {
         /// Its name.
-        operation: &'static str,
+        operation: String,
         /// The types that it was given.
         operands: String,
     },
@@ -22,9 +22,12 @@ pub enum TypeError {
 }
 
 impl TypeError {
-    pub(crate) fn operands(cx: &Context, operation: &'static str, operands: &[Ctyp]) -> Self {
+    pub(crate) fn operands(cx: &Context, operation: &str, operands: &[Ctyp]) -> Self {
         let types: Vec<_> = operands.iter().map(|&ty| cx.display(ty).to_string()).collect();
-        Self::Operands { operation, operands: types.join(", ") }
+        Self::Operands {
+            operation: operation.escape_debug().to_string(),
+            operands: types.join(", "),
+        }
     }
 }
 
@@ -52,6 +55,13 @@ impl Context {
             Cval::CtorKind(..) => Ok(Ctyp::Bool),
             Cval::TupleMember(_, index) => {
                 self.element_type(operands.first().copied().unwrap_or(Ctyp::Unit), index)
+            }
+            // Sail may write a literal on the right with 64 bits, whatever the width on the left.
+            Cval::Call(Op::Bvadd | Op::Bvsub | Op::Bvand | Op::Bvor | Op::Bvxor, values)
+                if let [left @ Ctyp::Fbits(..64), Ctyp::Fbits(64)] = *operands
+                    && matches!(self[self[values][1]], Cval::Lit(..)) =>
+            {
+                Ok(left)
             }
             Cval::Call(op, _) => (op.result_type(self, operands))
                 .ok_or_else(|| TypeError::operands(self, op.spelling().0, operands)),
@@ -97,6 +107,8 @@ impl Context {
             match pair {
                 (Poly(_), _) | (_, Poly(_)) => {}
                 (a, b) if a == b || (a.is_int() && b.is_int()) => {}
+                // How dialect S writes numbers that no literal can hold.
+                (String, Lint | Real) => {}
                 (a, b) if a.is_bits() && b.is_bits() => {
                     if a.width().zip(b.width()).is_some_and(|(a, b)| a != b) {
                         return false;

@@ -13,6 +13,7 @@
 //! ```
 
 mod choice;
+mod files;
 mod observe;
 
 #[cfg(feature = "vulkan")]
@@ -23,4 +24,5 @@ pub use {
 };
 
 pub use self::choice::{DeviceKind, DeviceRequest, SMALL_JOB_BYTES};
+pub use self::files::{MAX_TEXT_BYTES, parse_isla_config, read_jib};
 pub use self::observe::observe_kernels;

@@ -81,7 +81,16 @@ pub enum Failure {
     /// A read of memory that nothing wrote. The interpreter finds this.
     #[error("read of undefined memory")]
     Undefined,
+    /// What the program printed could not be written.
+    #[error("cannot write the output: {0}")]
+    Output(std::io::ErrorKind),
     /// Anything else that has no meaning.
     #[error("{0}")]
     Other(String),
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Self::Output(error.kind())
+    }
 }

@@ -6,7 +6,7 @@ mod expand_classify;
 mod fold;
 mod inline;
 
-use jibe_ir::{Declarations, verify, verify_uniformity};
+use jibe_ir::{verify, verify_uniformity};
 use jibe_kernel::{Result, Source};
 
 pub use self::dead_code::{remove_dead_code, remove_unreachable_functions};
@@ -28,7 +28,6 @@ pub fn to_core_form(mut kernel: Source) -> Result<Source> {
 
     kernel.module = module;
     debug_assert_eq!(verify(&kernel.cx, module), Ok(()));
-    let (function, _) = kernel.entry_point(&Declarations::of(&kernel.cx, module))?;
-    verify_uniformity(&kernel.cx, function)?;
+    verify_uniformity(&kernel.cx, module, entry)?;
     Ok(kernel)
 }

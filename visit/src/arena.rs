@@ -74,6 +74,13 @@ impl<N> Default for Interner<N> {
     }
 }
 
+impl<N: Eq + Hash> Interner<N> {
+    /// The id of a node, if it is stored.
+    pub fn find(&self, node: &N) -> Option<Id<N>> {
+        self.ids.find(self.hasher.hash_one(node), |&id| self.arena.get(id) == node).copied()
+    }
+}
+
 impl<N: Eq + Hash> Store<N> for Interner<N> {
     #[inline]
     fn arena(&self) -> &Arena<N> {

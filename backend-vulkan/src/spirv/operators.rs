@@ -122,7 +122,11 @@ impl Translator<'_> {
                 self.asm.op(Spv::UConvert, result, [shifted])
             });
         }
-        let &b = other.scalars.first()?;
+        let is_shift = matches!(op, Op::Bvshl | Op::Bvlshr | Op::Bvashr);
+        let &b = other
+            .scalars
+            .first()
+            .filter(|_| is_shift || other.ty.width() == Some(input.size() * 8))?;
         let selected = match op {
             Op::Bvand => Spv::BitwiseAnd,
             Op::Bvor => Spv::BitwiseOr,

@@ -11,19 +11,21 @@ use jibe_kernel::{Argument, Contents, Error, Failure, Result};
 use super::Lowered;
 use super::memory::{Cells, Epoch, HostMemory, Invocation};
 use super::view::{Codec, View};
-use crate::Value;
-use crate::code::Request;
+use crate::{Value, World};
+use smallvec::SmallVec;
+
+use crate::code::{Code, Request};
 use crate::machine::{Machine, Pause};
 
 pub(super) fn run(kernel: &Lowered, groups: u32, arguments: &[Argument]) -> Result<()> {
-    let cx = &kernel.source.cx;
+    let cx = &kernel.code.cx;
     if arguments.len() != kernel.parameters.len() {
         return Err(Error::Arguments("their number is wrong"));
     }
     let epoch = new_epoch();
     let (mut buffers, mut values) = (Vec::new(), Vec::new());
     for (&(_, ty), argument) in kernel.parameters.iter().zip(arguments) {
-        let codec = |ty| Codec::new(cx, &kernel.declarations, cx[ty]);
+        let codec = |ty| Codec::new(cx, &kernel.code.declarations, cx[ty]);
         values.push(match (cx[ty].buffer_element(cx), argument) {
             (None, Argument::Value(bytes)) => codec(ty)?.decode(bytes),
             (Some(element), &Argument::Buffer(ref memory, length)) => {
@@ -37,7 +39,9 @@ pub(super) fn run(kernel: &Lowered, groups: u32, arguments: &[Argument]) -> Resu
     }
 
     let rng = Rng::with_seed(kernel.interpreter.seed);
-    let mut launch = Launch { kernel, arguments: values, buffers, shared: HashMap::new(), rng };
+    let world = World::new(&kernel.code).map_err(unsupported)?;
+    let mut launch =
+        Launch { kernel, world, arguments: values, buffers, shared: HashMap::new(), rng };
     launch.shuffled(groups).into_iter().try_for_each(|group| launch.run_group(group))
 }
 
@@ -48,6 +52,7 @@ fn new_epoch() -> Epoch {
 
 struct Launch<'a> {
     kernel: &'a Lowered,
+    world: World,
     arguments: Vec<Value>,
     /// The parameters, then the memory of the current workgroup.
     buffers: Vec<View<'a>>,
@@ -59,13 +64,14 @@ struct Launch<'a> {
 impl<'a> Launch<'a> {
     /// Runs each invocation to its next collective primitive, answers them all, and so on.
     fn run_group(&mut self, group: u32) -> Result<()> {
-        let Lowered { source, code, entry, .. } = self.kernel;
-        let mut machines: Vec<_> =
-            (0..source.group_size).map(|_| Machine::new(code, *entry, &self.arguments)).collect();
+        let &Lowered { group_size, ref code, entry, .. } = self.kernel;
+        let machines =
+            (0..group_size).map(|_| Machine::new(code, entry, &self.arguments, Vec::new()));
+        let mut machines: Vec<_> = machines.collect::<Result<_, _>>().map_err(unsupported)?;
         let parameter_count = self.buffers.len();
         loop {
             let mut waiting_at = vec![None; machines.len()];
-            for local in self.shuffled(source.group_size) {
+            for local in self.shuffled(group_size) {
                 let machine = &mut machines[local as usize];
                 let paused = self.run_invocation(machine, group, local);
                 waiting_at[local as usize] =
@@ -88,7 +94,7 @@ impl<'a> Launch<'a> {
             for subgroup in
                 machines.chunks_mut(self.kernel.interpreter.subgroup_size.max(1) as usize)
             {
-                answer_together(subgroup, request);
+                answer_together(subgroup, &self.world, request);
             }
         }
         self.buffers.truncate(parameter_count);
@@ -103,28 +109,34 @@ impl<'a> Launch<'a> {
         group: u32,
         local: u32,
     ) -> Result<Option<&'a Request>, Failure> {
-        let who = Invocation(group.wrapping_mul(self.kernel.source.group_size).wrapping_add(local));
+        let who = Invocation(group.wrapping_mul(self.kernel.group_size).wrapping_add(local));
         let word = |word: u32| Value::Bits(32, word.into());
-        while let Pause::Request(request) = machine.run()? {
+        while let Pause::Request(request) = machine.run(&mut self.world)? {
             use Value::{Bits, Bool, Buffer};
-            let result = match (request.primitive, &machine.read_all(&request.arguments)[..]) {
+            let arguments: SmallVec<[_; 3]> = machine
+                .read_all(&self.world, &request.arguments)
+                .into_iter()
+                .take(3)
+                .cloned()
+                .collect();
+            let result = match (request.primitive, &arguments[..]) {
                 (primitive, _) if primitive.is_collective() => return Ok(Some(request)),
                 (Primitive::GroupId, _) => word(group),
                 (Primitive::LocalId, _) => word(local),
                 (Primitive::WorkgroupMemory(length), _) => {
                     Buffer(self.workgroup_memory(request, length)?)
                 }
-                (Primitive::Length, &[&Buffer(buffer)]) => word(self.buffers[buffer].length),
-                (Primitive::Load, &[&Buffer(buffer), &Bits(_, index)]) => {
+                (Primitive::Length, &[Buffer(buffer)]) => word(self.buffers[buffer].length),
+                (Primitive::Load, &[Buffer(buffer), Bits(_, index)]) => {
                     self.buffers[buffer].load(index, who)?
                 }
-                (Primitive::Classify, &[&Buffer(buffer), &Bits(_, index), ..]) => {
+                (Primitive::Classify, &[Buffer(buffer), Bits(_, index), ..]) => {
                     self.buffers[buffer].classify(index, &request.sets, who)?
                 }
-                (Primitive::Store, &[&Buffer(buffer), &Bits(_, index), value]) => {
+                (Primitive::Store, &[Buffer(buffer), Bits(_, index), ref value]) => {
                     self.buffers[buffer].store(index, value, who).map(|()| Value::Unit)?
                 }
-                (Primitive::Atomic(op), &[&Buffer(buffer), &Bits(_, index), &Bits(_, operand)]) => {
+                (Primitive::Atomic(op), &[Buffer(buffer), Bits(_, index), Bits(_, operand)]) => {
                     word(self.buffers[buffer].atomic(op, index, operand as u32, who)?)
                 }
                 (Primitive::Assert, [Bool(true), _]) => Value::Unit,
@@ -141,9 +153,9 @@ impl<'a> Launch<'a> {
     fn workgroup_memory(&mut self, request: &Request, length: u32) -> Result<usize, Failure> {
         let buffer = *self.shared.entry(request).or_insert(self.buffers.len());
         if buffer == self.buffers.len() {
-            let Lowered { source, declarations, .. } = self.kernel;
-            let element = source.cx[request.element.ok_or(Failure::Undefined)?];
-            let codec = Codec::new(&source.cx, declarations, element)
+            let Code { cx, declarations, .. } = &self.kernel.code;
+            let element = cx[request.element.ok_or(Failure::Undefined)?];
+            let codec = Codec::new(cx, declarations, element)
                 .map_err(|error| Failure::Other(error.to_string()))?;
             let cells =
                 Cells::new(length as usize * codec.layout.size as usize, Contents::Undefined);
@@ -164,17 +176,13 @@ impl<'a> Launch<'a> {
     }
 
     fn failed(&self, machine: &Machine<'_>, failure: Failure) -> Error {
-        let source = &self.kernel.source;
-        Error::Failed {
-            kernel: source.name().to_owned(),
-            place: source.cx.describe(machine.location()),
-            failure,
-        }
+        let Lowered { name, code, .. } = self.kernel;
+        Error::Failed { kernel: name.clone(), place: code.cx.describe(machine.location()), failure }
     }
 }
 
-fn answer_together(subgroup: &mut [Machine<'_>], request: &Request) {
-    let operands = subgroup.iter().flat_map(|machine| machine.read_all(&request.arguments));
+fn answer_together(subgroup: &mut [Machine<'_>], world: &World, request: &Request) {
+    let operands = subgroup.iter().flat_map(|machine| machine.read_all(world, &request.arguments));
     let sum = operands.fold(0u32, |sum, operand| match *operand {
         Value::Bool(holds) => sum + u32::from(holds),
         Value::Bits(_, bits) => sum.wrapping_add(bits as u32),
@@ -189,4 +197,8 @@ fn answer_together(subgroup: &mut [Machine<'_>], request: &Request) {
         };
         machine.answer(request, result);
     }
+}
+
+fn unsupported(failure: Failure) -> Error {
+    Error::Device(failure.to_string())
 }

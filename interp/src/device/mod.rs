@@ -6,12 +6,13 @@ mod view;
 
 use std::sync::Arc;
 
-use jibe_ir::{Binding, Declarations, verify, verify_uniformity};
-use jibe_kernel::{Argument, Contents, Device, DeviceRef, Memory, Program, Result, Shape, Source};
+use jibe_ir::{Binding, CdefKind, Declarations, verify, verify_uniformity};
+use jibe_kernel::{
+    Argument, Contents, Device, DeviceRef, Error, Memory, Program, Result, Shape, Source,
+};
 
 use self::memory::{Cells, HostMemory};
 use crate::code::{Code, RoutineId};
-use crate::lower::lower;
 
 /// The reference device. It runs kernels as they were built, with no pass in between, and fails a
 /// launch on a data race or a read of undefined memory.
@@ -49,12 +50,15 @@ impl Device for Interpreter {
 
     fn compile(&self, source: Source) -> Result<Arc<dyn Program>> {
         verify(&source.cx, source.module)?;
-        let declarations = Declarations::of(&source.cx, source.module);
-        let (function, parameters) = source.entry_point(&declarations)?;
-        verify_uniformity(&source.cx, function)?;
-        let code = lower(&source.cx, &declarations)?;
-        let entry = RoutineId(declarations.functions.get_index_of(&source.entry).unwrap_or(0));
-        Ok(Arc::new(Lowered { interpreter: *self, source, declarations, parameters, code, entry }))
+        verify_uniformity(&source.cx, source.module, source.entry)?;
+        let (_, parameters) = source.entry_point(&Declarations::of(&source.cx, source.module))?;
+        let (name, Source { cx, module, entry, group_size }) = (source.name().to_owned(), source);
+        let code = Code::new(cx, module);
+        let is_entry =
+            |&(_, kind): &_| matches!(kind, CdefKind::Fundef(function) if function.name == entry);
+        let (entry, _) =
+            code.definitions().find(is_entry).ok_or(Error::Arguments("the kernel has no body"))?;
+        Ok(Arc::new(Lowered { interpreter: *self, name, group_size, parameters, code, entry }))
     }
 
     fn allocate(&self, size: usize, contents: Contents<'_>) -> Result<Arc<dyn Memory>> {
@@ -68,8 +72,8 @@ impl Device for Interpreter {
 
 struct Lowered {
     interpreter: Interpreter,
-    source: Source,
-    declarations: Declarations,
+    name: String,
+    group_size: u32,
     parameters: Vec<Binding>,
     code: Code,
     entry: RoutineId,

@@ -1,91 +1,90 @@
-//! The spelling of types, values and places, one level at a time.
+//! The spelling of types, values and places.
 
 use jibe_visit::ListId;
 
-use super::line::{Node, Piece, Token, bracketed, pieces};
+use super::line::{Bracketed, Fragment, Line, Mark, Spell};
 use super::token;
 use crate::*;
 
-pub(super) fn spell(cx: &Context, node: Node) -> Piece {
-    match node {
-        Node::Cval(cval) => value(cx, cx[cval]),
-        Node::Clexp(clexp) => place(cx[clexp]),
-        Node::CtypId(ty) => ctyp(cx, cx[ty]),
-        Node::Ctyp(ty) => ctyp(cx, ty),
-        Node::Literal(constant) => literal(cx, constant),
-        Node::Name(id) => name(cx[id]),
-        Node::Ident(ident) => token::identifier(&cx[ident].0).into(),
-        Node::Text(text) => token::string(&cx[text].0).into(),
+pub(super) fn spell(line: &mut Line<'_>, fragment: Fragment) {
+    let cx = line.cx;
+    match fragment {
+        Fragment::Cval(cval) => value(line, cx[cval]),
+        Fragment::Clexp(clexp) => place(line, cx[clexp]),
+        Fragment::CtypId(ty) => ctyp(line, cx[ty]),
+        Fragment::Ctyp(ty) => ctyp(line, ty),
+        Fragment::Name(id) => name(line, cx[id]),
+        Fragment::Ident(ident) => token::identifier(&cx[ident].0, &mut line.text),
     }
 }
 
 /// `::<T, U>`, or nothing.
-pub(super) fn type_arguments(cx: &Context, types: ListId<CtypId>) -> Piece {
-    (!cx[types].is_empty()).then(|| bracketed("::<", cx[types].iter().copied(), ">")).into()
+pub(super) fn type_arguments(cx: &Context, types: ListId<CtypId>) -> impl Spell {
+    (!cx[types].is_empty()).then(|| Bracketed("::<", cx[types].iter().copied(), ">"))
 }
 
-/// `@slice::<8>` or `$load`.
-pub(super) fn builtin(sigil: char, (name, number): (&str, Option<u32>)) -> Piece {
-    pieces![format!("{sigil}{name}"), number.map(|number| format!("::<{number}>"))]
+/// `slice::<8>` or `load`.
+pub(super) fn builtin((name, number): (&'static str, Option<u32>)) -> impl Spell {
+    (name, number.map(|number| ("::<", number, ">")))
 }
 
-fn name(Name { kind, ssa }: Name) -> Piece {
-    let base = match kind {
-        NameKind::Source(ident) => ident.into(),
-        NameKind::Generated(number) => format!("_{number}").into(),
-        NameKind::Abstract(ident) => pieces!["@abstract(", ident, ")"],
-        NameKind::HaveException => "@have_exception".into(),
-        NameKind::CurrentException => "@current_exception".into(),
-        NameKind::ThrowLocation => "@throw_location".into(),
-        NameKind::Channel(Channel::Stdout) => "@stdout".into(),
-        NameKind::Channel(Channel::Stderr) => "@stderr".into(),
-        NameKind::MemoryWrites => "@memory_writes".into(),
-        NameKind::Return => "@return".into(),
-    };
-    Piece::Several(vec![base, ssa.map(|number| format!("#{number}")).into()])
+fn name(line: &mut Line<'_>, Name { kind, ssa }: Name) {
+    match kind {
+        NameKind::Source(ident) => line.put(ident),
+        NameKind::Generated(number) => line.put(("_", number)),
+        NameKind::Abstract(ident) => line.put(("@abstract(", ident, ")")),
+        _ => line.put((
+            "@",
+            NameKind::BUILT_IN.iter().find(|known| known.1 == kind).map(|known| known.0),
+        )),
+    }
+    line.put(ssa.map(|number| ("#", number)));
 }
 
-fn ctyp(cx: &Context, ty: Ctyp) -> Piece {
+fn ctyp(line: &mut Line<'_>, ty: Ctyp) {
+    let cx = line.cx;
     match ty {
-        Ctyp::Lint => "%i".into(),
-        Ctyp::Fint(size) => format!("%i{size}").into(),
-        Ctyp::Constant(value) => format!("%constant({})", cx[value].0).into(),
-        Ctyp::Lbits => "%bv".into(),
-        Ctyp::Sbits(width) => format!("%sbv{width}").into(),
-        Ctyp::Fbits(width) => format!("%bv{width}").into(),
-        Ctyp::Bit => "%bit".into(),
-        Ctyp::Unit => "%unit".into(),
-        Ctyp::Bool => "%bool".into(),
-        Ctyp::String => "%string".into(),
-        Ctyp::Real => "%real".into(),
-        Ctyp::Float(size) => format!("%f{size}").into(),
-        Ctyp::RoundingMode => "%rounding_mode".into(),
-        Ctyp::Tup(elements) => bracketed("(", cx[elements].iter().copied(), ")"),
-        Ctyp::Enum(name) => pieces!["%enum ", name],
-        Ctyp::Struct(name, types) => pieces!["%struct ", name, type_arguments(cx, types)],
-        Ctyp::Variant(name, types) => pieces!["%union ", name, type_arguments(cx, types)],
-        Ctyp::Fvector(length, element) => pieces![format!("%fvec({length}, "), element, ")"],
-        Ctyp::Vector(element) => pieces!["%vec(", element, ")"],
-        Ctyp::List(element) => pieces!["%list(", element, ")"],
-        Ctyp::Ref(target) => pieces!["&(", target, ")"],
-        Ctyp::Poly(name) => pieces!["'", name],
-        Ctyp::MemoryWrites => "%memory_writes".into(),
-        Ctyp::Json => "%json".into(),
-        Ctyp::JsonKey => "%json_key".into(),
+        Ctyp::Lint => line.put("%i"),
+        Ctyp::Fint(size) => line.put(("%i", size)),
+        Ctyp::Constant(value) => line.put(("%constant(", value, ")")),
+        Ctyp::Lbits => line.put("%bv"),
+        Ctyp::Sbits(width) => line.put(("%sbv", width)),
+        Ctyp::Fbits(width) => line.put(("%bv", width)),
+        Ctyp::Bit => line.put("%bit"),
+        Ctyp::Unit => line.put("%unit"),
+        Ctyp::Bool => line.put("%bool"),
+        Ctyp::String => line.put("%string"),
+        Ctyp::Real => line.put("%real"),
+        Ctyp::Float(size) => line.put(("%f", size)),
+        Ctyp::RoundingMode => line.put("%rounding_mode"),
+        Ctyp::Tup(elements) => line.put(Bracketed("(", cx[elements].iter().copied(), ")")),
+        Ctyp::Enum(name) => line.put(("%enum ", name)),
+        Ctyp::Struct(name, types) => line.put(("%struct ", name, type_arguments(cx, types))),
+        Ctyp::Variant(name, types) => line.put(("%union ", name, type_arguments(cx, types))),
+        Ctyp::Fvector(length, element) => line.put(("%fvec(", length, ", ", element, ")")),
+        Ctyp::Vector(element) => line.put(("%vec(", element, ")")),
+        Ctyp::List(element) => line.put(("%list(", element, ")")),
+        Ctyp::Ref(target) => line.put(("&(", target, ")")),
+        Ctyp::Poly(name) => line.put(("'", name)),
+        Ctyp::MemoryWrites => line.put("%memory_writes"),
+        Ctyp::Json => line.put("%json"),
+        Ctyp::JsonKey => line.put("%json_key"),
     }
 }
 
-fn literal(cx: &Context, literal: Literal) -> Piece {
-    match literal {
-        Literal::Bits { width, value } => token::bits(width, &cx[value].0).into(),
-        Literal::Bool(value) => value.to_string().into(),
-        Literal::Unit => "()".into(),
-        Literal::Int(value) => cx[value].0.to_string().into(),
-        Literal::String(text) => text.into(),
-        Literal::Real(text) => pieces!["real ", text],
-        Literal::Enum(member) => pieces!["enum ", member],
-        Literal::Ref(register) => pieces!["&", register],
-        Literal::Undefined => "undefined".into(),
+impl Spell for Literal {
+    fn spell(self, line: &mut Line<'_>) {
+        match self {
+            Self::Bits { width, value } => line.put(&*spell_bits(width, &line.cx[value].0)),
+            Self::Bool(value) => line.put(if value { "true" } else { "false" }),
+            Self::Unit => line.put("()"),
+            Self::Int(value) => line.put(value),
+            Self::String(text) => line.put(text),
+            Self::Real(text) => line.put(("real ", text)),
+            Self::Enum(member) => line.put(("enum ", member)),
+            Self::Ref(register) => line.put(("&", register)),
+            Self::Undefined => line.put("undefined"),
+        }
     }
 }
 
@@ -102,97 +101,84 @@ fn usual_type(literal: Literal) -> Option<Ctyp> {
     }
 }
 
-fn value(cx: &Context, cval: Cval) -> Piece {
+fn value(line: &mut Line<'_>, cval: Cval) {
+    let cx = line.cx;
+    let all =
+        |values: ListId<CvalId>, open, close| Bracketed(open, cx[values].iter().copied(), close);
     match cval {
-        Cval::Id(name, _) => name.into(),
+        Cval::Id(name, _) => line.put(name),
         Cval::Member(member, ty) => match cx[ty] {
-            Ctyp::Enum(name) => pieces![name, "::", member],
-            _ => pieces!["(", ty, ")::", member],
+            Ctyp::Enum(name) => line.put((name, "::", member)),
+            _ => line.put(("(", ty, ")::", member)),
         },
-        Cval::Lit(literal, ty) if usual_type(literal) == Some(cx[ty]) => literal.into(),
-        Cval::Lit(literal, ty) => pieces!["(", literal, ": ", ty, ")"],
+        Cval::Lit(literal, ty) if usual_type(literal) == Some(cx[ty]) => line.put(literal),
+        Cval::Lit(literal, ty) => line.put(("(", literal, ": ", ty, ")")),
         Cval::Tuple(elements, ty) => match (cx[ty], &cx[elements][..]) {
-            (Ctyp::Tup(_), &[only]) => pieces!["(", only, ",)"],
-            (_, []) => pieces!["([]: ", ty, ")"],
-            (Ctyp::Tup(_), elements) => bracketed("(", elements.iter().copied(), ")"),
-            (_, elements) => bracketed("[", elements.iter().copied(), "]"),
+            (Ctyp::Tup(_), &[only]) => line.put(("(", only, ",)")),
+            (Ctyp::Tup(_), [_, ..]) => line.put(all(elements, "(", ")")),
+            (Ctyp::Fvector(..), [_, ..]) => line.put(all(elements, "[", "]")),
+            _ => line.put(("(", all(elements, "[", "]"), ": ", ty, ")")),
         },
         Cval::Struct(fields, ty) => {
-            let fields = cx[fields].iter().map(|&(field, value)| pieces![field, " = ", value]);
-            pieces![ty, " ", bracketed("{", fields, "}")]
+            line.put((
+                ty,
+                Bracketed(
+                    " {",
+                    cx[fields].iter().map(|&(field, value)| (field, " = ", value)),
+                    "}",
+                ),
+            ));
         }
         Cval::CtorKind(union, constructor, types) => {
-            pieces![operand(cx, union), " isnt ", constructor, type_arguments(cx, types)]
+            line.put((operand(cx, union), " isnt ", constructor, type_arguments(cx, types)))
         }
         Cval::CtorUnwrap(union, constructor, types, _) => {
-            pieces![operand(cx, union), " as ", constructor, type_arguments(cx, types)]
+            line.put((operand(cx, union), " as ", constructor, type_arguments(cx, types)))
         }
-        Cval::TupleMember(tuple, index) => pieces![operand(cx, tuple), format!(".{index}")],
-        Cval::Field(record, field, _) => pieces![operand(cx, record), ".", field],
+        Cval::TupleMember(tuple, index) => line.put((operand(cx, tuple), ".", index)),
+        Cval::Field(record, field, _) => line.put((operand(cx, record), ".", field)),
         Cval::Call(op, operands) => match (symbol(op, cx[operands].len()), &cx[operands][..]) {
-            (Some(symbol), &[only]) => pieces![symbol, operand(cx, only)],
+            (Some(symbol), &[only]) => line.put((symbol, operand(cx, only))),
             (Some(symbol), &[first, ref rest @ ..]) => {
-                let rest =
-                    rest.iter().map(|&next| pieces![Token::Space, symbol, " ", operand(cx, next)]);
-                pieces![
-                    Token::Open,
-                    operand(cx, first),
-                    Piece::Several(rest.collect()),
-                    Token::Close
-                ]
+                line.put((Mark::Open, operand(cx, first)));
+                rest.iter()
+                    .for_each(|&next| line.put((Mark::Space, symbol, " ", operand(cx, next))));
+                line.put(Mark::Close);
             }
-            (_, operands) => {
-                pieces![builtin('@', op.spelling()), bracketed("(", operands.iter().copied(), ")")]
-            }
+            _ => line.put(("@", builtin(op.spelling()), all(operands, "(", ")"))),
         },
     }
 }
 
 /// Operators have no precedence: one inside another is always in parentheses.
-fn operand(cx: &Context, cval: CvalId) -> Piece {
+fn operand(cx: &Context, cval: CvalId) -> impl Spell {
     let is_compound = match cx[cval] {
         Cval::Call(op, operands) => symbol(op, cx[operands].len()).is_some(),
         Cval::CtorKind(..) | Cval::CtorUnwrap(..) => true,
         _ => false,
     };
-    if is_compound { pieces!["(", cval, ")"] } else { cval.into() }
+    (is_compound.then_some("("), cval, is_compound.then_some(")"))
 }
 
-/// The prefix or infix symbol. Where two operators share one, the operands' type tells them apart.
 fn symbol(op: Op, arity: usize) -> Option<&'static str> {
-    Some(match (op, arity) {
-        (Op::Not, 1) => "!",
-        (Op::Bvnot, 1) => "~",
-        (Op::Or, 2..) => "||",
-        (Op::And, 2..) => "&&",
-        (Op::Eq, 2) => "==",
-        (Op::Neq, 2) => "!=",
-        (Op::Ilt | Op::Bvult, 2) => "<",
-        (Op::Ilteq | Op::Bvule, 2) => "<=",
-        (Op::Igt, 2) => ">",
-        (Op::Igteq, 2) => ">=",
-        (Op::Iadd | Op::Bvadd, 2) => "+",
-        (Op::Isub | Op::Bvsub, 2) => "-",
-        (Op::Imul | Op::Bvmul, 2) => "*",
-        (Op::Idiv | Op::Bvudiv, 2) => "/",
-        (Op::Irem | Op::Bvurem, 2) => "%",
-        (Op::Bvor, 2) => "|",
-        (Op::Bvand, 2) => "&",
-        (Op::Bvxor, 2) => "^",
-        (Op::Bvshl, 2) => "<<",
-        (Op::Bvlshr, 2) => ">>",
-        (Op::Concat, 2) => "++",
-        _ => return None,
-    })
+    match (op, arity) {
+        (Op::Not, 1) => Some("!"),
+        (Op::Bvnot, 1) => Some("~"),
+        (Op::Or | Op::And, 2..) | (_, 2) => Op::INFIX
+            .iter()
+            .find(|&&(_, usual, of_bits)| op == usual || op == of_bits)
+            .map(|infix| infix.0),
+        _ => None,
+    }
 }
 
-fn place(clexp: Clexp) -> Piece {
+fn place(line: &mut Line<'_>, clexp: Clexp) {
     match clexp {
-        Clexp::Id(name, _) => name.into(),
-        Clexp::Rmw(read, write, _) => pieces!["rmw(", read, ", ", write, ")"],
-        Clexp::Field(record, field, _) => pieces![record, ".", field],
-        Clexp::Addr(reference) => pieces![reference, ".*"],
-        Clexp::Tuple(tuple, index) => pieces![tuple, format!(".{index}")],
-        Clexp::Void(ty) => pieces!["void(", ty, ")"],
+        Clexp::Id(name, _) => line.put(name),
+        Clexp::Rmw(read, write, _) => line.put(("rmw(", read, ", ", write, ")")),
+        Clexp::Field(record, field, _) => line.put((record, ".", field)),
+        Clexp::Addr(reference) => line.put((reference, ".*")),
+        Clexp::Tuple(tuple, index) => line.put((tuple, ".", index)),
+        Clexp::Void(ty) => line.put(("void(", ty, ")")),
     }
 }

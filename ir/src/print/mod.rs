@@ -10,9 +10,13 @@ mod token;
 
 use std::fmt;
 
-use self::line::Piece;
+use self::line::{Fragment, Line};
 use self::statement::Printer;
+pub use self::token::spell_bits;
 use crate::{CdefId, ClexpId, Context, Ctyp, CtypId, CvalId, IdentId, InstrId, ModuleId, NameId};
+
+/// The first line of a module names this version of the form.
+pub const READABLE_VERSION: u32 = 1;
 
 /// Indentation stops growing at this many levels, so the text of any nest is linear in its size.
 pub const MAX_INDENT_DEPTH: usize = 32;
@@ -26,7 +30,7 @@ enum Subject {
     Module(ModuleId),
     Cdef(CdefId),
     Instr(InstrId),
-    Fragment(Piece),
+    Fragment(Fragment),
 }
 
 macro_rules! printable {
@@ -56,7 +60,7 @@ pub struct Printed<'cx> {
 
 impl Context {
     /// A node in the readable form: 100 columns wide and without locations, unless told otherwise.
-    pub fn display(&self, node: impl Into<Printable>) -> Printed<'_> {
+    pub fn display<T: Into<Printable>>(&self, node: T) -> Printed<'_> {
         Printed { cx: self, subject: node.into().0, width: 100, locations: false }
     }
 }
@@ -76,12 +80,16 @@ impl Printed<'_> {
 impl fmt::Display for Printed<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { cx, width, locations, .. } = *self;
-        let mut printer = Printer { cx, width, locations, out, depth: 0 };
+        let mut printer =
+            Printer { line: Line::new(cx), width, locations, out, depth: 0, file: None };
         match &self.subject {
             Subject::Module(module) => printer.module(*module),
             Subject::Cdef(cdef) => printer.definition(*cdef),
             Subject::Instr(instr) => printer.instruction(*instr),
-            Subject::Fragment(piece) => line::write(cx, vec![piece.clone()], 0, width, printer.out),
+            Subject::Fragment(fragment) => {
+                printer.line.put(*fragment);
+                printer.line.flush(0, width, printer.out)
+            }
         }
     }
 }

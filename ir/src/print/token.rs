@@ -2,92 +2,59 @@
 
 use num_bigint::BigInt;
 
-const KEYWORDS: &[&str] = &[
-    "abstract",
-    "arbitrary",
-    "as",
-    "at",
-    "break",
-    "case",
-    "clear",
-    "continue",
-    "default",
-    "else",
-    "end",
-    "enum",
-    "exit",
-    "extern",
-    "false",
-    "finish",
-    "fn",
-    "from",
-    "goto",
-    "if",
-    "isnt",
-    "jib",
-    "json_key",
-    "jump",
-    "let",
-    "loop",
-    "pragma",
-    "raw",
-    "real",
-    "register",
-    "reinit",
-    "reset",
-    "return",
-    "rmw",
-    "startup",
-    "static",
-    "struct",
-    "switch",
-    "throw",
-    "true",
-    "try",
-    "type",
-    "undefined",
-    "union",
-    "val",
-    "var",
-    "void",
-];
+#[rustfmt::skip]
+fn is_keyword(word: &str) -> bool {
+    matches!(
+        word,
+        "abstract" | "arbitrary" | "as" | "at" | "break" | "case" | "clear" | "continue" | "default"
+        | "else" | "end" | "enum" | "exit" | "extern" | "false" | "finish" | "fn" | "from" | "goto"
+        | "if" | "isnt" | "jib" | "json_key" | "jump" | "let" | "loop" | "pragma" | "raw" | "real"
+        | "register" | "reinit" | "reset" | "return" | "rmw" | "startup" | "static" | "struct"
+        | "switch" | "throw" | "true" | "try" | "type" | "undefined" | "union" | "val" | "var" | "void"
+    )
+}
 
 /// The identifier bare if it can be taken for nothing else, and otherwise in backticks.
-pub(super) fn identifier(spelling: &str) -> String {
-    let is_word = spelling.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && spelling.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let looks_generated = (spelling.strip_prefix('_'))
-        .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
-    if is_word && !looks_generated && !KEYWORDS.contains(&spelling) {
-        spelling.to_owned()
+pub(super) fn identifier(spelling: &str, out: &mut String) {
+    let is_word = spelling.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    // A number, a generated name or a label.
+    let is_numbered = match spelling.as_bytes() {
+        [] | [b'0'..=b'9', ..] => true,
+        [b'_' | b'L', rest @ ..] => !rest.is_empty() && rest.iter().all(u8::is_ascii_digit),
+        _ => false,
+    };
+    if is_word && !is_numbered && !is_keyword(spelling) {
+        out.push_str(spelling)
     } else {
-        format!("`{}`", escape(spelling, Some('`')))
+        quoted(spelling, '`', out)
     }
 }
 
-pub(super) fn string(text: &str) -> String {
-    format!("\"{}\"", escape(text, Some('"')))
+pub(super) fn quoted(text: &str, quote: char, out: &mut String) {
+    out.push(quote);
+    escape(text, Some(quote), out);
+    out.push(quote);
 }
 
 /// Rust's escapes, which keep a text on one line and harmless on a terminal.
-pub(super) fn escape(text: &str, quote: Option<char>) -> String {
-    let mut escaped = String::new();
+pub(super) fn escape(text: &str, quote: Option<char>, out: &mut String) {
     for character in text.chars() {
         match character {
-            _ if Some(character) == quote => escaped.extend(['\\', character]),
-            '"' | '\'' => escaped.push(character),
-            _ => escaped.extend(character.escape_debug()),
+            _ if character == '\\' || Some(character) == quote => out.extend(['\\', character]),
+            ' '..='~' => out.push(character),
+            _ => out.extend(character.escape_debug()),
         }
     }
-    escaped
 }
 
-/// Leading zeros count towards the width, as in Jib text.
-pub(super) fn bits(width: u32, value: &BigInt) -> String {
-    let (prefix, digits, length) = match width {
-        0 => return "0b".to_owned(),
-        _ if width.is_multiple_of(4) => ("0x", format!("{value:X}"), width / 4),
-        _ => ("0b", format!("{value:b}"), width),
+/// A bit vector as Jib spells it: in hexadecimal if the width allows, and with its leading zeros.
+pub fn spell_bits(width: u32, value: &BigInt) -> String {
+    let (prefix, bits_per_digit) =
+        if width > 0 && width.is_multiple_of(4) { ("0x", 4) } else { ("0b", 1) };
+    let digit = |index: u32| {
+        let bits = (0..bits_per_digit)
+            .map(|bit| usize::from(value.bit((index * bits_per_digit + bit).into())) << bit);
+        char::from(b"0123456789ABCDEF"[bits.sum::<usize>()])
     };
-    format!("{prefix}{}{digits}", "0".repeat((length as usize).saturating_sub(digits.len())))
+    prefix.chars().chain((0..width / bits_per_digit).rev().map(digit)).collect()
 }

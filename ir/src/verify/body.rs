@@ -3,15 +3,16 @@
 use hashbrown::HashSet;
 use indexmap::IndexMap;
 use jibe_visit::ListId;
+use smallvec::SmallVec;
 
-use super::Problem;
+use super::{MAX_ERRORS, Problem, plain};
 use crate::*;
 
 pub(super) struct BodyChecker<'a> {
     pub(super) cx: &'a Context,
     pub(super) declarations: &'a Declarations,
     /// The visible locals, in the order of their declaration.
-    locals: IndexMap<NameId, CtypId>,
+    locals: IndexMap<NameId, CtypId, hashbrown::DefaultHashBuilder>,
     /// How many locals were visible at the start of each open instruction.
     scopes: Vec<usize>,
     loop_depth: usize,
@@ -53,6 +54,13 @@ impl<'a> BodyChecker<'a> {
             }
         }
         for statement in cx.statements(body) {
+            if problems.len() >= MAX_ERRORS
+                && problems
+                    .last()
+                    .is_some_and(|(_, problem)| !matches!(problem, Problem::Loose { .. }))
+            {
+                break;
+            }
             match statement {
                 Statement::Instr(instr) => {
                     let problem = checker.instruction(cx[instr].kind).err();
@@ -122,15 +130,28 @@ impl<'a> BodyChecker<'a> {
 
     fn call(&self, call: Call) -> Result<(), Problem> {
         let cx = self.cx;
-        let arguments: Vec<_> =
+        let arguments: SmallVec<[_; 4]> =
             cx[call.arguments].iter().map(|&value| self.value(value)).collect::<Result<_, _>>()?;
-        let results: Vec<_> = call
+        let results: SmallVec<[_; 1]> = call
             .destination
             .places(cx)
             .iter()
             .map(|&place| self.place(place))
             .collect::<Result<_, _>>()?;
+        let mut loose = None;
         let result = match call.callee {
+            Callee::Function(name) | Callee::Extern(_, name)
+                if !self.declarations.signatures.contains_key(&name)
+                    && let Some(builtin) = Builtin::named(&cx[name].0) =>
+            {
+                let fits =
+                    matches!(results[..], [result] if builtin.accepts(cx, &arguments, result));
+                return if fits {
+                    Ok(())
+                } else {
+                    Err(TypeError::operands(cx, &cx[name].0, &arguments).into())
+                };
+            }
             Callee::Primitive(primitive) => {
                 return self.primitive(primitive, call, &arguments, &results);
             }
@@ -141,12 +162,26 @@ impl<'a> BodyChecker<'a> {
                 return self.convert(arguments[0], self.payload(results[0], name)?);
             }
             Callee::Function(name) => {
-                let signature = (self.declarations.signatures.get(&name))
-                    .ok_or_else(|| Problem::unknown(cx, "function", name))?;
+                let signature = (self.declarations.signatures.get(&name)).ok_or_else(|| {
+                    let known = self
+                        .declarations
+                        .signatures
+                        .keys()
+                        .chain(self.declarations.constructors.keys());
+                    Problem::unknown(cx, "function", name, known.copied())
+                })?;
                 let parameters = &cx[signature.parameters];
                 Problem::check_count("arguments", parameters.len(), arguments.len())?;
                 for (&argument, &parameter) in arguments.iter().zip(parameters.iter()) {
                     self.convert(argument, cx[parameter])?;
+                    if matches!(
+                        (argument, cx[parameter]),
+                        (Ctyp::Lint, Ctyp::Fint(_)) | (Ctyp::Lbits, Ctyp::Fbits(_))
+                    ) {
+                        let [found, expected] =
+                            [argument, cx[parameter]].map(|ty| cx.display(ty).to_string());
+                        loose = Some(Problem::Loose { expected, found });
+                    }
                 }
                 signature.result
             }
@@ -156,7 +191,8 @@ impl<'a> BodyChecker<'a> {
             _ => &[result],
         };
         Problem::check_count("results", returned.len(), results.len())?;
-        returned.iter().zip(results).try_for_each(|(&from, to)| self.convert(cx[from], to))
+        returned.iter().zip(results).try_for_each(|(&from, to)| self.convert(cx[from], to))?;
+        loose.map_or(Ok(()), Err)
     }
 
     fn primitive(
@@ -205,13 +241,43 @@ impl<'a> BodyChecker<'a> {
         if self.labels.contains(&label) {
             return Ok(());
         }
-        Err(Problem::Unknown { kind: "label", name: format!("L{}", label.0) })
+        Err(Problem::Unknown {
+            kind: "jump target",
+            name: format!("L{}", label.0),
+            nearest: Nearest::default(),
+        })
     }
 
     fn declare(&mut self, name: NameId, ty: CtypId) -> Result<(), Problem> {
         match self.locals.insert(name, ty) {
-            Some(_) => Err(Problem::Redefined(self.cx.display(name).to_string())),
+            Some(_) => Err(Problem::Redefined(plain(self.cx, name))),
             None => Ok(()),
+        }
+    }
+
+    pub(super) fn unknown_variable(&self, name: NameId) -> Problem {
+        let cx = self.cx;
+        let source = |name: &NameId| {
+            if let NameKind::Source(ident) = cx[*name].kind { Some(ident) } else { None }
+        };
+        let members = self.declarations.types.values().flat_map(|definition| match *definition {
+            TypeDef::Enum(_, members) => &cx[members][..],
+            _ => &[],
+        });
+        // The latest locals are the likeliest.
+        let known = self
+            .locals
+            .keys()
+            .rev()
+            .take(1000)
+            .chain(self.declarations.globals.keys())
+            .filter_map(source);
+        let nearest = source(&name)
+            .map(|ident| Nearest::among(cx, &cx[ident].0, known.chain(members.copied())));
+        Problem::Unknown {
+            kind: "variable",
+            name: plain(cx, name),
+            nearest: nearest.unwrap_or_default(),
         }
     }
 
@@ -227,15 +293,16 @@ impl<'a> BodyChecker<'a> {
                 _ => None,
             },
             (None, NameKind::Return) => self.result,
-            (None, NameKind::HaveException) => Some(Ctyp::Bool),
-            (None, NameKind::ThrowLocation | NameKind::Channel(_)) => Some(Ctyp::String),
-            (None, NameKind::MemoryWrites) => Some(Ctyp::MemoryWrites),
             (None, NameKind::CurrentException) => {
                 matches!(used_as, Ctyp::Variant(..)).then_some(used_as)
             }
+            (None, kind) => NameKind::IMPLICIT
+                .iter()
+                .find(|implicit| implicit.0 == kind)
+                .map(|implicit| implicit.1),
         };
         match declared {
-            None => Err(Problem::unknown(cx, "variable", name)),
+            None => Err(self.unknown_variable(name)),
             Some(declared) if declared != used_as => Err(Problem::mismatch(cx, declared, used_as)),
             Some(_) => Ok(()),
         }

@@ -21,32 +21,51 @@ use hashbrown::HashSet;
 use jibe_visit::{Event, Ir};
 
 use self::body::BodyChecker;
-pub use self::problem::{Problem, Violation, Violations};
+pub(crate) use self::problem::plain;
+pub use self::problem::{Nearest, Problem, Violation, Violations};
 pub use self::uniformity::verify_uniformity;
 use crate::*;
 
-/// Checks a module, and reports everything that is wrong with it.
+/// Checks a module, and reports every error in it.
 pub fn verify(cx: &Context, module: ModuleId) -> Result<(), Violations> {
+    Violations::check(check(cx, module))
+}
+
+/// The errors and the warnings of a module, in its order. It stops after a thousand.
+pub fn check(cx: &Context, module: ModuleId) -> Vec<Violation> {
     let declarations = Declarations::of(cx, module);
     let mut checker = ModuleChecker { cx, declarations: &declarations, seen: HashSet::new() };
-    let mut violations = Vec::new();
+    let (mut violations, mut errors) = (Vec::new(), 0);
     for &cdef in cx[module].iter() {
         let kind = cx[cdef].kind;
-        let of_definition = checker.definition(kind).err().into_iter().chain(checker.types(cdef));
-        let of_definition = of_definition.map(|problem| (None, problem));
-        let problems = of_definition.chain(BodyChecker::check(cx, &declarations, kind));
-        violations
-            .extend(problems.map(|(instr, problem)| Violation::new(cx, kind, instr, problem)));
+        let mut problems: Vec<_> =
+            checker.definition(kind).err().into_iter().map(|problem| (None, problem)).collect();
+        checker.types(cdef, &mut problems);
+        problems.extend(BodyChecker::check(cx, &declarations, kind));
+        errors += problems
+            .iter()
+            .filter(|(_, problem)| !matches!(problem, Problem::Loose { .. }))
+            .count();
+        violations.extend(
+            problems.into_iter().map(|(instr, problem)| Violation::new(cx, cdef, instr, problem)),
+        );
+        if errors >= MAX_ERRORS {
+            break;
+        }
     }
-    Violations::check(violations)
+    violations
 }
+
+/// Looking for near misses is slow, and nobody reads more.
+const MAX_ERRORS: usize = 1000;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Seen {
     Type(IdentId),
     Function(IdentId),
     Global(NameId),
-    CheckedType(CtypId),
+    Part(IdentId, IdentId),
+    DefinedType(CtypId),
 }
 
 struct ModuleChecker<'a> {
@@ -64,10 +83,20 @@ impl ModuleChecker<'_> {
                 cx[bindings].iter().try_for_each(|&(name, _)| self.once(Seen::Global(name), name))
             }
             CdefKind::Type(definition) => {
-                self.once(Seen::Type(definition.name()), definition.name())
+                let parts = match definition {
+                    TypeDef::Enum(_, members) => cx[members].to_vec(),
+                    TypeDef::Struct(.., members) | TypeDef::Variant(.., members) => {
+                        cx[members].iter().map(|member| member.0).collect()
+                    }
+                    TypeDef::Abbrev(..) | TypeDef::Abstract(..) => Vec::new(),
+                };
+                self.once(Seen::Type(definition.name()), definition.name())?;
+                parts
+                    .into_iter()
+                    .try_for_each(|part| self.once(Seen::Part(definition.name(), part), part))
             }
             CdefKind::Val(val) if self.declarations.signatures.get(&val.name) != Some(&val) => {
-                Err(Problem::Redefined(cx.display(val.name).to_string()))
+                Err(Problem::Redefined(plain(cx, val.name)))
             }
             CdefKind::Fundef(Function { name, parameters, .. }) => {
                 self.once(Seen::Function(name), name)?;
@@ -87,35 +116,52 @@ impl ModuleChecker<'_> {
         if self.seen.insert(definition) {
             return Ok(());
         }
-        Err(Problem::Redefined(self.cx.display(name).to_string()))
+        Err(Problem::Redefined(plain(self.cx, name)))
     }
 
-    /// The named types in a definition that nothing defines, each reported once in the module.
-    fn types(&mut self, cdef: CdefId) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        let mut walk = self.cx.walk(cdef);
+    /// Reports the named types that nothing defines, where a definition or a local declares one.
+    fn types(&mut self, cdef: CdefId, problems: &mut Vec<(Option<InstrId>, Problem)>) {
+        let cx = self.cx;
+        let mut walk = cx.walk(cdef);
         while let Some(event) = walk.next() {
-            let Event::Enter(AnyId::Ctyp(ty)) = event else { continue };
-            if !self.seen.insert(Seen::CheckedType(ty)) {
-                walk.skip_children();
-            } else if !self.is_defined(self.cx[ty]) {
-                problems.push(Problem::unknown(self.cx, "type", ty));
+            match event {
+                Event::Enter(AnyId::Ctyp(ty)) => {
+                    problems.extend(self.ctyp(ty).map(|problem| (None, problem)))
+                }
+                Event::Enter(AnyId::Instrs(_)) => {}
+                _ => continue,
+            }
+            walk.skip_children();
+        }
+        for instr in cx[cdef].kind.body().into_iter().flat_map(|body| cx.instructions(body)) {
+            if let InstrKind::Decl(ty, _) | InstrKind::Init(ty, ..) = cx[instr].kind {
+                problems.extend(self.ctyp(ty).map(|problem| (Some(instr), problem)));
             }
         }
-        problems
     }
 
-    fn is_defined(&self, ty: Ctyp) -> bool {
+    fn ctyp(&mut self, ty: CtypId) -> Option<Problem> {
+        if self.seen.contains(&Seen::DefinedType(ty)) {
+            return None;
+        }
+        let (cx, known) = (self.cx, self.declarations.types.keys().copied());
+        let undefined = cx.walk(ty).ids::<Ctyp>().find_map(|part| self.undefined_name(cx[part]));
+        self.seen.extend(undefined.is_none().then_some(Seen::DefinedType(ty)));
+        undefined.map(|name| Problem::unknown(cx, "type", name, known))
+    }
+
+    fn undefined_name(&self, ty: Ctyp) -> Option<IdentId> {
         let (Ctyp::Enum(name) | Ctyp::Struct(name, _) | Ctyp::Variant(name, _)) = ty else {
-            return true;
+            return None;
         };
-        match (ty, self.declarations.types.get(&name).copied()) {
+        let is_defined = match (ty, self.declarations.types.get(&name).copied()) {
             (Ctyp::Enum(_), Some(TypeDef::Enum(..))) => true,
             (Ctyp::Struct(_, arguments), Some(TypeDef::Struct(_, variables, _)))
             | (Ctyp::Variant(_, arguments), Some(TypeDef::Variant(_, variables, _))) => {
                 self.cx[arguments].len() == self.cx[variables].len()
             }
             _ => false,
-        }
+        };
+        (!is_defined).then_some(name)
     }
 }

@@ -10,8 +10,8 @@ use crate::*;
 pub enum Problem {
     #[error("`{0}` is defined twice")]
     Redefined(String),
-    #[error("unknown {kind} `{name}`")]
-    Unknown { kind: &'static str, name: String },
+    #[error("unknown {kind} `{name}`{nearest}")]
+    Unknown { kind: &'static str, name: String, nearest: Nearest },
     #[error("the function has no `val`")]
     NoSignature,
     #[error("expected {expected} {what}, found {found}")]
@@ -20,8 +20,8 @@ pub enum Problem {
     Mismatch { expected: String, found: String },
     #[error(transparent)]
     Type(#[from] TypeError),
-    #[error("`{name}` is no {kind} of {ty}")]
-    NotPartOf { kind: &'static str, name: String, ty: String },
+    #[error("`{name}` is no {kind} of {ty}{nearest}")]
+    NotPartOf { kind: &'static str, name: String, ty: String, nearest: Nearest },
     #[error("the literal does not fit {0}")]
     Literal(String),
     #[error("there is no loop around this instruction")]
@@ -34,11 +34,33 @@ pub enum Problem {
     RepeatedCase(String),
     #[error("some invocations of a workgroup may not reach this `${0}`")]
     Divergent(&'static str),
+    /// Only a warning: Sail emits it, and it has a meaning.
+    #[error("a {found} is passed as a {expected}, and is converted")]
+    Loose { expected: String, found: String },
 }
 
 impl Problem {
-    pub(super) fn unknown(cx: &Context, kind: &'static str, name: impl Into<Printable>) -> Self {
-        Self::Unknown { kind, name: cx.display(name).to_string() }
+    /// How the name that it is about may stand in the text, in either form.
+    pub fn spellings(&self) -> Vec<String> {
+        let (Self::Unknown { name, .. } | Self::NotPartOf { name, .. }) = self else {
+            return Vec::new();
+        };
+        let mut encoded = String::new();
+        let encoded = zencode::encode(name, &mut encoded).map(|()| encoded);
+        encoded.into_iter().chain([name.clone()]).filter(|name| !name.is_empty()).collect()
+    }
+
+    pub(super) fn unknown(
+        cx: &Context,
+        kind: &'static str,
+        name: IdentId,
+        known: impl Iterator<Item = IdentId>,
+    ) -> Self {
+        Self::Unknown {
+            kind,
+            name: plain(cx, name),
+            nearest: Nearest::among(cx, &cx[name].0, known),
+        }
     }
 
     pub(super) fn mismatch(cx: &Context, expected: Ctyp, found: Ctyp) -> Self {
@@ -46,8 +68,15 @@ impl Problem {
         Self::Mismatch { expected, found }
     }
 
-    pub(super) fn not_part_of(cx: &Context, kind: &'static str, name: IdentId, ty: Ctyp) -> Self {
-        Self::NotPartOf { kind, name: cx.display(name).to_string(), ty: cx.display(ty).to_string() }
+    pub(super) fn not_part_of(
+        cx: &Context,
+        kind: &'static str,
+        name: IdentId,
+        ty: Ctyp,
+        parts: impl Iterator<Item = IdentId>,
+    ) -> Self {
+        let nearest = Nearest::among(cx, &cx[name].0, parts);
+        Self::NotPartOf { kind, name: plain(cx, name), ty: cx.display(ty).to_string(), nearest }
     }
 
     pub(super) fn check_count(
@@ -59,11 +88,46 @@ impl Problem {
     }
 }
 
+/// A name for a message, which has quotes of its own.
+pub(crate) fn plain(cx: &Context, name: impl Into<Printable>) -> String {
+    cx.display(name).to_string().trim_matches('`').to_owned()
+}
+
+/// The known names that are most like a wrong one. It displays as a suggestion, or as nothing.
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
+pub struct Nearest(pub Vec<String>);
+
+impl Nearest {
+    /// Up to three of `known` that are a few edits from `wrong`.
+    pub fn among(cx: &Context, wrong: &str, known: impl Iterator<Item = IdentId>) -> Self {
+        let most = wrong.len().min(100) / 3 + 1;
+        let candidates = known
+            .filter(|&name| wrong.len() <= 100 && cx[name].0.len().abs_diff(wrong.len()) <= most);
+        let scored = candidates.map(|name| (strsim::osa_distance(wrong, &cx[name].0), name));
+        let mut near: Vec<_> =
+            scored.filter(|&(distance, _)| (1..=most).contains(&distance)).collect();
+        near.sort_by_key(|&(distance, _)| distance);
+        Self(near.into_iter().take(3).map(|(_, name)| plain(cx, name)).collect())
+    }
+}
+
+impl fmt::Display for Nearest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() {
+            Ok(())
+        } else {
+            write!(f, "; did you mean `{}`?", self.0.join("` or `"))
+        }
+    }
+}
+
 /// A [`Problem`] and where it is.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Violation {
     /// What is wrong.
     pub problem: Problem,
+    /// The definition.
+    pub cdef: CdefId,
     /// The instruction, unless the problem is with the definition itself.
     pub instr: Option<InstrId>,
     /// The definition and the source location, in words.
@@ -73,34 +137,30 @@ pub struct Violation {
 impl Violation {
     pub(super) fn new(
         cx: &Context,
-        kind: CdefKind,
+        cdef: CdefId,
         instr: Option<InstrId>,
         problem: Problem,
     ) -> Self {
-        let named = |name: Printable| format!("`{}`", cx.display(name));
-        let mut place = match kind {
-            CdefKind::Register(name, ..) => named(name.into()),
-            CdefKind::Type(definition) => named(definition.name().into()),
-            CdefKind::Val(Signature { name, .. })
-            | CdefKind::Fundef(Function { name, .. })
-            | CdefKind::Startup(name, _)
-            | CdefKind::Finish(name, _) => named(name.into()),
-            CdefKind::Let(number, ..) => format!("`let {number}`"),
-            CdefKind::Pragma(..) => "a pragma".to_owned(),
-        };
+        let mut place = cx[cdef].kind.describe(cx);
         if let Some(location) = instr.and_then(|instr| cx[instr].location) {
             place += &format!(" at {}", cx.describe(Some(location)));
         }
-        Self { problem, instr, place }
+        Self { problem, cdef, instr, place }
+    }
+
+    /// Whether the module is valid all the same.
+    pub fn is_warning(&self) -> bool {
+        matches!(self.problem, Problem::Loose { .. })
     }
 }
 
-/// Everything that is wrong with a module, in its order; never empty.
+/// Every error in a module, in its order; never empty.
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
 pub struct Violations(pub Vec<Violation>);
 
 impl Violations {
-    pub(super) fn check(violations: Vec<Violation>) -> Result<(), Self> {
+    pub(super) fn check(mut violations: Vec<Violation>) -> Result<(), Self> {
+        violations.retain(|violation| !violation.is_warning());
         if violations.is_empty() { Ok(()) } else { Err(Self(violations)) }
     }
 }

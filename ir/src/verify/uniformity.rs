@@ -11,7 +11,16 @@ use super::{Problem, Violation, Violations};
 use crate::*;
 
 /// Checks a kernel whose calls are inlined. Its parameters are the same for all invocations.
-pub fn verify_uniformity(cx: &Context, kernel: Function) -> Result<(), Violations> {
+pub fn verify_uniformity(
+    cx: &Context,
+    module: ModuleId,
+    kernel: IdentId,
+) -> Result<(), Violations> {
+    let found = cx[module].iter().find_map(|&cdef| match cx[cdef].kind {
+        CdefKind::Fundef(function) if function.name == kernel => Some((cdef, function)),
+        _ => None,
+    });
+    let Some((cdef, kernel)) = found else { return Ok(()) };
     let mut graph = Graph::default();
     let mut region = graph.region(&[]);
     let mut open: Vec<Open> = Vec::new();
@@ -69,7 +78,7 @@ pub fn verify_uniformity(cx: &Context, kernel: Function) -> Result<(), Violation
     let violations = collectives.into_iter().filter(|(.., region)| divergent.contains(region)).map(
         |(instr, primitive, _)| {
             let problem = Problem::Divergent(primitive.spelling().0);
-            Violation::new(cx, CdefKind::Fundef(kernel), Some(instr), problem)
+            Violation::new(cx, cdef, Some(instr), problem)
         },
     );
     Violations::check(violations.collect())

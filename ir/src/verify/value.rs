@@ -1,6 +1,5 @@
 //! The rules for values and places.
 
-use jibe_visit::Ir;
 use num_bigint::Sign;
 
 use super::Problem;
@@ -26,11 +25,21 @@ impl BodyChecker<'_> {
                 let (expected, element): (_, &dyn Fn(usize) -> CtypId) = match ty {
                     Ctyp::Tup(types) => (cx[types].len(), &move |index| cx[types][index]),
                     Ctyp::Fvector(length, element) => (length as usize, &move |_| element),
+                    Ctyp::List(element) => (operands.len(), &move |_| element),
                     _ => return Err(Problem::Literal(cx.display(ty).to_string())),
                 };
                 Problem::check_count("elements", expected, operands.len())?;
                 (operands.iter().enumerate())
                     .try_for_each(|(index, &found)| self.convert(found, cx[element(index)]))
+            }
+            // Sail emits literals of structs that it never defines, to take one field of them.
+            (Cval::Struct(..), _) if matches!(ty, Ctyp::Struct(name, _) if !self.declarations.types.contains_key(&name)) => {
+                Ok(())
+            }
+            (Cval::Field(record, field, _), _)
+                if cx.undeclared_field(self.declarations, record, field).is_some() =>
+            {
+                Ok(())
             }
             (Cval::Struct(fields, _), _) => {
                 for (&(field, _), &found) in cx[fields].iter().zip(operands) {
@@ -55,15 +64,22 @@ impl BodyChecker<'_> {
 
     pub(super) fn place(&self, place: ClexpId) -> Result<Ctyp, Problem> {
         let cx = self.cx;
-        for clexp in cx.walk(place).ids::<Clexp>() {
-            match cx[clexp] {
+        let inner = |clexp: &Clexp| match *clexp {
+            Clexp::Field(inner, ..) | Clexp::Addr(inner) | Clexp::Tuple(inner, _) => {
+                Some(cx[inner])
+            }
+            Clexp::Id(..) | Clexp::Rmw(..) | Clexp::Void(_) => None,
+        };
+        let chain: smallvec::SmallVec<[_; 2]> =
+            std::iter::successors(Some(cx[place]), inner).collect();
+        for &clexp in chain.iter().rev() {
+            match clexp {
                 Clexp::Id(name, ty) => self.variable(name, cx[ty])?,
                 Clexp::Rmw(read, write, ty) => {
-                    self.variable(read, cx[ty])?;
-                    self.variable(write, cx[ty])?;
+                    self.variable(read, cx[ty]).and(self.variable(write, cx[ty]))?
                 }
                 Clexp::Field(record, field, ty) => {
-                    self.convert(self.field(cx.type_of_place(record)?, field)?, cx[ty])?;
+                    self.convert(self.field(cx.type_of_place(record)?, field)?, cx[ty])?
                 }
                 Clexp::Addr(_) | Clexp::Tuple(..) | Clexp::Void(_) => {}
             }
@@ -90,7 +106,10 @@ impl BodyChecker<'_> {
             (Literal::Int(value), Ctyp::Constant(known)) => value == known,
             (Literal::Enum(member), _) => return self.member(member, ty),
             (Literal::Ref(register), Ctyp::Ref(target)) => {
-                self.declarations.globals.get(&register) == Some(&target)
+                match self.declarations.globals.get(&register) {
+                    Some(&declared) => declared == target,
+                    None => return Err(self.unknown_variable(register)),
+                }
             }
             (Literal::Int(_), Ctyp::Lint)
             | (Literal::Bool(_), Ctyp::Bool)
@@ -108,30 +127,51 @@ impl BodyChecker<'_> {
     }
 
     fn member(&self, member: IdentId, ty: Ctyp) -> Result<(), Problem> {
-        let belongs = match ty {
-            Ctyp::Enum(name) => matches!(
-                self.declarations.types.get(&name),
-                Some(&TypeDef::Enum(_, members)) if self.cx[members].contains(&member),
-            ),
-            _ => ty == Ctyp::RoundingMode,
+        let members = match ty {
+            Ctyp::Enum(name)
+                if let Some(&TypeDef::Enum(_, members)) = self.declarations.types.get(&name) =>
+            {
+                &self.cx[members][..]
+            }
+            _ => &[],
         };
-        if belongs { Ok(()) } else { Err(Problem::not_part_of(self.cx, "member", member, ty)) }
+        if ty == Ctyp::RoundingMode || members.contains(&member) {
+            return Ok(());
+        }
+        Err(Problem::not_part_of(self.cx, "member", member, ty, members.iter().copied()))
     }
 
     fn field(&self, record: Ctyp, field: IdentId) -> Result<Ctyp, Problem> {
-        let fields = self.declarations.fields(self.cx, record).unwrap_or_default();
-        let found = fields.iter().find(|&&(name, _)| name == field);
-        found
-            .map(|&(_, ty)| self.cx[ty])
-            .ok_or_else(|| Problem::not_part_of(self.cx, "field", field, record))
+        self.part(
+            "field",
+            record,
+            field,
+            self.declarations.fields(self.cx, record).unwrap_or_default(),
+        )
     }
 
     pub(super) fn payload(&self, union: Ctyp, constructor: IdentId) -> Result<Ctyp, Problem> {
-        match (union, self.declarations.constructors.get(&constructor)) {
-            (Ctyp::Variant(name, _), Some(&(owner, payload))) if name == owner => {
-                Ok(self.cx[payload])
+        let constructors = match union {
+            Ctyp::Variant(name, _)
+                if let Some(&TypeDef::Variant(.., cases)) = self.declarations.types.get(&name) =>
+            {
+                &self.cx[cases][..]
             }
-            _ => Err(Problem::not_part_of(self.cx, "constructor", constructor, union)),
-        }
+            _ => &[],
+        };
+        self.part("constructor", union, constructor, constructors)
+    }
+
+    fn part(
+        &self,
+        kind: &'static str,
+        whole: Ctyp,
+        name: IdentId,
+        parts: &[(IdentId, CtypId)],
+    ) -> Result<Ctyp, Problem> {
+        let found = parts.iter().find(|part| part.0 == name).map(|&(_, ty)| self.cx[ty]);
+        found.ok_or_else(|| {
+            Problem::not_part_of(self.cx, kind, name, whole, parts.iter().map(|part| part.0))
+        })
     }
 }

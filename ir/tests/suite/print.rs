@@ -95,6 +95,23 @@ fn the_width_changes_only_white_space() {
 }
 
 #[test]
+fn readable_text_parses_back_to_an_equal_module() {
+    for_random_seeds(|seed| {
+        let (kernel_cx, kernel, _) = random::kernel(seed, 8);
+        for (mut cx, module) in [random::module(seed), (kernel_cx, kernel)] {
+            let text = cx.display(module).width(seed as usize % 120).with_locations().to_string();
+            let parsed = parse(&mut cx, &text)
+                .unwrap_or_else(|error| panic!("{error}: {:.80}", &text[error.span.start..]));
+            assert_eq!(
+                cx.display(parsed.module).width(seed as usize % 120).with_locations().to_string(),
+                text
+            );
+            assert!(cx.equal(module, parsed.module));
+        }
+    });
+}
+
+#[test]
 fn hooks_run_in_sails_order_and_see_every_name() {
     #[derive(Default)]
     struct Log(Vec<String>);

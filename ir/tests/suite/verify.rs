@@ -61,7 +61,7 @@ fn every_broken_rule_is_reported_in_one_run() {
     let (cx, module) = b.finish();
     expect![[r#"
         in `twice`: `twice` is defined twice
-        in `f`: unknown type `%enum missing`
+        in `f`: unknown type `missing`
         in `f`: `L2` is defined twice
         in `f`: expected %bool, found %bv32
         in `f`: unknown variable `_0`
@@ -74,7 +74,7 @@ fn every_broken_rule_is_reported_in_one_run() {
         in `f`: expected 0 arguments, found 1
         in `f`: `load` does not apply to (%bv32, %bv32)
         in `f`: `x` is defined twice
-        in `f`: unknown label `L1`
+        in `f`: unknown jump target `L1`
         in `f`: two cases have the value `0x00000000`
         in `f`: `x` must be a constant
         in `f`: there is no loop around this instruction
@@ -98,7 +98,7 @@ fn is_uniform(build: impl FnOnce(&mut Builder, CvalId, CvalId, &dyn Fn(&mut Buil
     });
     let (cx, module) = b.finish();
     assert_eq!(verify(&cx, module), Ok(()));
-    verify_uniformity(&cx, Declarations::of(&cx, module).functions[&name]).is_ok()
+    verify_uniformity(&cx, module, name).is_ok()
 }
 
 #[test]

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::support::has_vulkan;
 
-fn folder(files: &[(&str, &[u8])]) -> TempDir {
+pub fn folder(files: &[(&str, &[u8])]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, contents) in files {
         let path = folder.path().join(name);
@@ -20,7 +20,7 @@ fn folder(files: &[(&str, &[u8])]) -> TempDir {
     folder
 }
 
-fn jibe(folder: &Path, arguments: &str) -> Command {
+pub fn jibe(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_jibe"));
     command.args(arguments.split(' ')).current_dir(folder).env_remove("CLICOLOR_FORCE");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -28,7 +28,7 @@ fn jibe(folder: &Path, arguments: &str) -> Command {
 }
 
 /// Standard output, standard error and the status.
-fn run(command: &mut Command, stdin: &[u8]) -> (String, String, i32) {
+pub fn run(command: &mut Command, stdin: &[u8]) -> (String, String, i32) {
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(stdin).unwrap();
     let output = child.wait_with_output().unwrap();
@@ -36,7 +36,7 @@ fn run(command: &mut Command, stdin: &[u8]) -> (String, String, i32) {
     (text(&output.stdout), text(&output.stderr), output.status.code().unwrap())
 }
 
-fn check(files: &[(&str, &[u8])], arguments: &str, expected: Expect) {
+pub fn check(files: &[(&str, &[u8])], arguments: &str, expected: Expect) {
     let (stdout, stderr, status) = run(&mut jibe(folder(files).path(), arguments), b"");
     expected.assert_eq(&format!("{}{stderr}status {status}\n", stdout.replace('\r', "<CR>")));
 }

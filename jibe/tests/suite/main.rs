@@ -4,6 +4,7 @@ mod clang;
 mod command;
 mod compose;
 mod failures;
+mod jib;
 mod kernels;
 mod mask;
 mod support;

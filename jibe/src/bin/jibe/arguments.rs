@@ -25,6 +25,19 @@ pub enum Command {
         #[command(flatten)]
         input: Input,
     },
+    /// Parse and verify Jib files, and list the externs that nothing implements
+    #[command(after_help = "Example:\n  jibe check riscv64.ir")]
+    Check {
+        /// Files in either form, perhaps gzipped, or - for standard input
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Print a Jib file in the readable form, or as Isla reads it
+    #[command(after_help = "Example:\n  jibe print riscv64.ir --fn decode --no-locations")]
+    Print(Print),
+    /// Run the `main` of a Jib file, or call a function and print its result
+    #[command(after_help = "Example:\n  jibe run riscv64.ir --fn decode 0x00500093")]
+    Run(Run),
     /// List what can run kernels here, and why the rest cannot
     Devices,
 }
@@ -44,6 +57,70 @@ pub struct Input {
     #[arg(long, value_enum, value_name = "FORM", value_delimiter = ',', require_equals = true)]
     #[arg(num_args = 0.., default_missing_values = ["jib", "optimised", "spirv"])]
     pub show_kernels: Vec<Form>,
+}
+
+#[derive(Args)]
+pub struct Print {
+    /// A file in either form, perhaps gzipped, or - for standard input
+    pub file: PathBuf,
+    /// Print only this function
+    #[arg(long = "fn", value_name = "NAME")]
+    pub function: Option<String>,
+    /// List the functions, externs, registers and lets instead
+    #[arg(long)]
+    pub list: bool,
+    /// The form to print
+    #[arg(long, value_enum, default_value_t = JibFormat::Readable)]
+    pub format: JibFormat,
+    /// Break lines to fit so many columns [default: the terminal's, or 100]
+    #[arg(long)]
+    pub width: Option<usize>,
+    /// Leave out the Sail locations
+    #[arg(long)]
+    pub no_locations: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum JibFormat {
+    /// Decoded names, labels and operators; it parses back
+    Readable,
+    /// What isla-sail writes and Isla reads
+    Jib,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// A file in either form, perhaps gzipped, or - for standard input
+    pub file: PathBuf,
+    /// Call this function with these arguments, and print its result
+    #[arg(long = "fn", value_names = ["NAME", "ARG"], num_args = 1.., allow_negative_numbers = true)]
+    pub function: Vec<String>,
+    #[command(flatten)]
+    pub setup: SetupOptions,
+    /// Where to run; a named device is used or the command fails
+    #[arg(long, value_enum, default_value_t = Device::Auto)]
+    pub device: Device,
+}
+
+#[derive(Args)]
+pub struct SetupOptions {
+    /// Make this call after the model's own start-up
+    #[arg(long, value_name = "FN(ARGS)")]
+    pub init: Vec<String>,
+    /// Then set a register or a field of one; a let holds from the beginning
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+    /// Make an extern or a function return a constant
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub stub: Vec<(String, String)>,
+    /// Read both from [registers.defaults] and [const_primops] of Isla's TOML
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
 }
 
 fn language_parser() -> impl TypedValueParser<Value = Language> {

@@ -1,16 +1,14 @@
 //! `jibe mask` and `jibe strip`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 
 use jibe::lexers::{CommentLexer, Ending, Piece};
 
 use crate::arguments::{Format, Input};
 use crate::report::Report;
 use crate::sources::{self, SourceFile};
-use crate::terminal::{Diagnostics, SourceWriter, shown};
+use crate::terminal::{Diagnostics, SourceWriter, shown, stdout};
 use crate::{Stop, devices};
-
-const OUTPUT_BUFFER_BYTES: usize = 1 << 16;
 
 pub fn mask(input: &Input, format: Format, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
     let (files, lexer) = prepare(input, diagnostics)?;
@@ -57,10 +55,6 @@ fn prepare(
     diagnostics.expect_bytes(total);
     let lexer = CommentLexer::new(&devices::open(input, total, diagnostics)?);
     Ok((files, lexer))
-}
-
-fn stdout() -> impl Write {
-    BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, io::stdout().lock())
 }
 
 fn account_for<T>(file: &SourceFile, piece: &Piece<'_, T>, diagnostics: &mut Diagnostics) {

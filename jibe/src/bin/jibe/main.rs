@@ -2,6 +2,8 @@
 
 mod arguments;
 mod devices;
+mod jib;
+mod jib_file;
 mod lex;
 mod report;
 mod sources;
@@ -16,13 +18,21 @@ use self::arguments::Command;
 
 /// Why a command stopped early.
 enum Stop {
-    Device(jibe::kernel::Error),
+    Message(String),
+    /// The diagnostics are out already.
+    Reported,
     Output(io::Error),
 }
 
 impl From<jibe::kernel::Error> for Stop {
     fn from(error: jibe::kernel::Error) -> Self {
-        Self::Device(error)
+        Self::Message(error.to_string())
+    }
+}
+
+impl From<jibe::interp::Error> for Stop {
+    fn from(error: jibe::interp::Error) -> Self {
+        Self::Message(error.to_string())
     }
 }
 
@@ -37,16 +47,19 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Mask { input, format } => lex::mask(&input, format, &mut diagnostics),
         Command::Strip { input } => lex::strip(&input, &mut diagnostics),
+        Command::Check { files } => jib::check(&files, &mut diagnostics),
+        Command::Print(options) => jib::print(&options, &mut diagnostics),
+        Command::Run(options) => jib::run(&options, &mut diagnostics),
         Command::Devices => devices::list(),
     };
     match result {
-        Ok(()) => {}
+        Ok(()) | Err(Stop::Reported) => {}
         // The reader has all that it wanted.
         Err(Stop::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {}
         Err(Stop::Output(error)) => {
             diagnostics.error(format_args!("cannot write the output: {error}"))
         }
-        Err(Stop::Device(error)) => diagnostics.error(error),
+        Err(Stop::Message(message)) => diagnostics.error(message),
     }
     diagnostics.finish()
 }

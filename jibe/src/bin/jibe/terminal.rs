@@ -38,7 +38,14 @@ impl Diagnostics {
         self.say(WARNING, "warning", message);
     }
 
+    /// A message that has its own heading and colours.
+    pub fn rendered(&mut self, message: impl Display, is_error: bool) {
+        self.has_failed |= is_error;
+        _ = writeln!(anstream::stderr(), "{message}\n");
+    }
+
     fn say(&self, style: Style, level: &str, message: impl Display) {
+        let message = escape_controls(&message.to_string(), &['\n']);
         self.bar.suspend(|| _ = writeln!(anstream::stderr(), "{style}{level}:{style:#} {message}"));
     }
 
@@ -65,6 +72,10 @@ impl Diagnostics {
         self.bar.finish_and_clear();
         if self.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
+}
+
+pub fn stdout() -> impl Write {
+    io::BufWriter::with_capacity(1 << 16, io::stdout().lock())
 }
 
 /// A path on one line, with no control characters.

@@ -1,0 +1,14 @@
+//! Any text gets an error, or is a module; one that verifies can be written and read again.
+#![no_main]
+
+use jibe_ir::{Context, parse, verify, write_sail};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let mut cx = Context::default();
+    let Ok(parsed) = parse(&mut cx, text) else { return };
+    if verify(&cx, parsed.module).is_ok()
+        && let Ok(written) = write_sail(&cx, parsed.module)
+    {
+        assert!(written.trim().is_empty() || parse(&mut cx, &written).is_ok(), "{written}");
+    }
+});

@@ -1,0 +1,309 @@
+//! A module that a host program can call into.
+
+use hashbrown::HashSet;
+use jibe_ir::*;
+use jibe_kernel::Failure;
+
+use crate::code::{Code, FunctionId, RoutineId};
+use crate::machine::{Machine, Pause};
+use crate::world::Target;
+use crate::{Error, Register, Trap, Value, World};
+
+/// Something that runs the functions of a module. Names are decoded: `decode`, not `zdecode`.
+pub trait Engine {
+    /// Calls a function. One that takes only a unit may be called with no arguments.
+    fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value, Error>;
+
+    /// The value of a register or a `let`, or of a field of one: `mstatus.bits`.
+    fn register(&self, path: &str) -> Result<Value, Error>;
+
+    /// Changes such a value.
+    fn set_register(&mut self, path: &str, value: Value) -> Result<(), Error>;
+}
+
+/// A module on the interpreter, with its state.
+pub struct Model {
+    pub(crate) code: Code,
+    world: World,
+    warnings: Vec<Violation>,
+    /// The `let`s that keep the value that the host gave them, with the part that it gave.
+    pub(crate) pinned: Vec<(Part, Value)>,
+    spare_stack: Vec<Value>,
+}
+
+/// A register, or a field of one.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub(crate) register: Register,
+    path: Vec<usize>,
+    pub(crate) ty: Ctyp,
+}
+
+impl Model {
+    /// Verifies a module. Its registers hold their default values until [`Model::start`].
+    pub fn new(cx: Context, module: ModuleId) -> Result<Self, Error> {
+        let (warnings, errors): (_, Vec<_>) =
+            check(&cx, module).into_iter().partition(Violation::is_warning);
+        if !errors.is_empty() {
+            return Err(Violations(errors).into());
+        }
+        let code = Code::new(cx, module);
+        Ok(Self {
+            world: World::new(&code).map_err(outside_any_call)?,
+            code,
+            warnings,
+            pinned: Vec::new(),
+            spare_stack: Vec::new(),
+        })
+    }
+
+    /// What the verifier let pass with a warning.
+    pub fn warnings(&self) -> &[Violation] {
+        &self.warnings
+    }
+
+    /// The nodes of the module, whose names values refer to.
+    pub fn context(&self) -> &Context {
+        &self.code.cx
+    }
+
+    /// Its registers, memory and output streams.
+    pub fn world(&mut self) -> &mut World {
+        &mut self.world
+    }
+
+    /// Adds or overrides the function that has this name, and the externs that have this string.
+    pub fn define(
+        &mut self,
+        name: &str,
+        function: impl FnMut(&mut World, &[Value]) -> Result<Value, Failure> + Clone + Send + 'static,
+    ) -> Result<(), Error> {
+        for id in self.functions_named(name)? {
+            self.redefine(id, function.clone());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn redefine(
+        &mut self,
+        id: FunctionId,
+        function: impl FnMut(&mut World, &[Value]) -> Result<Value, Failure> + Send + 'static,
+    ) {
+        self.world.targets[id.0] = Target::Host(Box::new(function));
+    }
+
+    /// Runs the bodies of the `let`s and registers in order, and then `initialize_registers`.
+    pub fn start(&mut self) -> Result<(), Error> {
+        let initialisers = self.code.definitions().filter(|(_, kind)| {
+            kind.body().is_some() && !matches!(kind, CdefKind::Fundef(_) | CdefKind::Finish(..))
+        });
+        for (routine, _) in Vec::from_iter(initialisers) {
+            self.restore_pinned();
+            self.run(routine, &[])?;
+        }
+        self.restore_pinned();
+        match self.signature("initialize_registers") {
+            Ok(_) => self.call("initialize_registers", &[]).map(drop),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// The types of a function.
+    pub fn signature(&self, function: &str) -> Result<Signature, Error> {
+        Ok(self.code.declarations.signatures[self.function(function)?.0])
+    }
+
+    /// A handle to a register or a `let`, for a host function to index the [`World`] with.
+    pub fn find_register(&self, name: &str) -> Result<Register, Error> {
+        Ok(self.part(name)?.register)
+    }
+
+    /// The externs that nothing implements and that a call of `roots`, or start-up, can reach.
+    /// Without roots, every function is one.
+    pub fn missing_externs(&self, roots: &[&str]) -> Result<Vec<&str>, Error> {
+        let Code { cx, declarations, .. } = &self.code;
+        let roots: HashSet<_> = roots
+            .iter()
+            .map(|root| Ok(self.signature(root)?.name))
+            .collect::<Result<_, Error>>()?;
+        let is_root = |kind| !matches!(kind, CdefKind::Fundef(function) if !roots.is_empty() && !roots.contains(&function.name));
+        let mut pending: Vec<_> = self
+            .code
+            .definitions()
+            .filter(|&(_, kind)| is_root(kind))
+            .filter_map(|(_, kind)| kind.body())
+            .collect();
+        let (mut seen, mut missing) = (HashSet::new(), Vec::new());
+        while let Some(body) = pending.pop() {
+            for instr in cx.instructions(body) {
+                let InstrKind::Funcall(Call {
+                    callee: Callee::Function(name) | Callee::Extern(_, name),
+                    ..
+                }) = cx[instr].kind
+                else {
+                    continue;
+                };
+                let Some(id) = self.code.function(name).filter(|_| seen.insert(name)) else {
+                    continue;
+                };
+                match self.world.targets[id.0] {
+                    Target::Missing => missing.push(self.code.host_name(id)),
+                    Target::Routine(_) if !roots.is_empty() => pending
+                        .extend(declarations.functions.get(&name).map(|function| function.body)),
+                    _ => {}
+                }
+            }
+        }
+        missing.sort_unstable();
+        missing.dedup();
+        Ok(missing)
+    }
+
+    fn run(&mut self, routine: RoutineId, arguments: &[Value]) -> Result<Value, Trap> {
+        let stack = std::mem::take(&mut self.spare_stack);
+        let mut machine =
+            Machine::new(&self.code, routine, arguments, stack).map_err(outside_any_call)?;
+        let value = match machine.run(&mut self.world) {
+            Ok(Pause::Returned(value)) => value,
+            Ok(Pause::Request(_)) => {
+                return Err(machine
+                    .trap(Failure::Other("this primitive exists only in a kernel".to_owned())));
+            }
+            Err(failure) => return Err(machine.trap(failure)),
+        };
+        self.spare_stack = machine.into_stack();
+        if std::mem::replace(&mut self.world[Register::HAVE_EXCEPTION], Value::Bool(false))
+            == Value::Bool(false)
+        {
+            return Ok(value);
+        }
+        let [exception, place] =
+            [Register::CURRENT_EXCEPTION, Register::THROW_LOCATION].map(|register| {
+                self.show(&self.world[register], self.code.globals[register.0 as usize])
+            });
+        Err(outside_any_call(Failure::Other(format!(
+            "uncaught exception {exception}, thrown at {}",
+            place.trim_matches('"')
+        ))))
+    }
+
+    fn restore_pinned(&mut self) {
+        for (part, value) in self.pinned.clone() {
+            self.write(&part, value);
+        }
+    }
+
+    pub(crate) fn write(&mut self, part: &Part, value: Value) {
+        if let Some(old) = self.world[part.register].part_mut(&part.path) {
+            *old = value;
+        }
+    }
+
+    fn function(&self, name: &str) -> Result<FunctionId, Error> {
+        let Code { cx, declarations, .. } = &self.code;
+        let nearest = || Nearest::among(cx, name, declarations.signatures.keys().copied());
+        let found = cx.find_ident(name).and_then(|name| self.code.function(name));
+        found.ok_or_else(|| Error::UnknownFunction(name.to_owned(), nearest()))
+    }
+
+    pub(crate) fn functions_named(&self, name: &str) -> Result<Vec<FunctionId>, Error> {
+        let (all, own) = ((0..self.world.targets.len()).map(FunctionId), self.function(name));
+        let found: Vec<_> =
+            all.filter(|&id| own == Ok(id) || self.code.host_name(id) == name).collect();
+        if found.is_empty() { own.map(|id| vec![id]) } else { Ok(found) }
+    }
+
+    pub(crate) fn part(&self, path: &str) -> Result<Part, Error> {
+        let Code { cx, declarations, globals, .. } = &self.code;
+        let source = |&name: &NameId| {
+            if let NameKind::Source(ident) = cx[name].kind { Some(ident) } else { None }
+        };
+        let unknown = |name: &str, known: &mut dyn Iterator<Item = IdentId>| {
+            Error::UnknownRegister(path.to_owned(), Nearest::among(cx, name, known))
+        };
+        let mut names = path.split('.');
+        let first = names.next().unwrap_or_default();
+        let index = (globals
+            .keys()
+            .position(|name| source(name).is_some_and(|ident| &*cx[ident].0 == first)))
+        .ok_or_else(|| unknown(first, &mut globals.keys().filter_map(source)))?;
+        names.try_fold(
+            Part { register: Register(index as u32), path: Vec::new(), ty: globals[index] },
+            |mut part, name| {
+                let fields = declarations.fields(cx, part.ty).unwrap_or_default();
+                let index = (fields.iter().position(|field| &*cx[field.0].0 == name))
+                    .ok_or_else(|| unknown(name, &mut fields.iter().map(|field| field.0)))?;
+                part.path.push(index);
+                Ok(Part { ty: cx[fields[index].1], ..part })
+            },
+        )
+    }
+}
+
+impl Engine for Model {
+    fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value, Error> {
+        let (id, cx) = (self.function(function)?, &self.code.cx);
+        let parameters = &cx[self.code.declarations.signatures[id.0].parameters];
+        let takes_unit = matches!(parameters[..], [only] if cx[only] == Ctyp::Unit);
+        let arguments = if arguments.is_empty() && takes_unit { &[Value::Unit] } else { arguments };
+        self.check_count(function, parameters.len(), arguments.len())?;
+        parameters
+            .iter()
+            .zip(arguments)
+            .try_for_each(|(&ty, value)| self.check_type(value, cx[ty]))?;
+        Ok(match self.world.targets[id.0] {
+            Target::Routine(routine) => self.run(routine, arguments)?,
+            _ => self.world.call_host(&self.code, id, arguments).map_err(outside_any_call)?,
+        })
+    }
+
+    fn register(&self, path: &str) -> Result<Value, Error> {
+        let part = self.part(path)?;
+        Ok(self.world[part.register].clone().part_mut(&part.path).cloned().unwrap_or_default())
+    }
+
+    fn set_register(&mut self, path: &str, value: Value) -> Result<(), Error> {
+        let part = self.part(path)?;
+        self.check_type(&value, part.ty).map(|()| self.write(&part, value))
+    }
+}
+
+impl Model {
+    pub(crate) fn check_count(
+        &self,
+        function: &str,
+        expected: usize,
+        found: usize,
+    ) -> Result<(), Error> {
+        if expected == found {
+            Ok(())
+        } else {
+            Err(Error::BadValue(format!(
+                "{function:?} takes {expected} arguments, and was given {found}"
+            )))
+        }
+    }
+
+    /// Only the outermost level; a wrong part fails where it is used.
+    fn check_type(&self, value: &Value, ty: Ctyp) -> Result<(), Error> {
+        let fits = match (value, self.code.default_value(ty).map_err(outside_any_call)?) {
+            (Value::Bits(width, _) | Value::WideBits(width, _), _) => {
+                ty.is_bits() && ty.width().is_none_or(|own| own == *width)
+            }
+            (Value::Int(_) | Value::BigInt(_), _) => ty.is_int(),
+            (_, default) => {
+                std::mem::discriminant(value) == std::mem::discriminant(&default)
+                    || matches!(ty, Ctyp::Ref(_))
+            }
+        };
+        if fits || matches!(ty, Ctyp::Poly(_)) {
+            Ok(())
+        } else {
+            Err(Error::BadValue(format!("{value:?} is no {}", self.code.cx.display(ty))))
+        }
+    }
+}
+
+fn outside_any_call(failure: Failure) -> Trap {
+    Trap { failure, backtrace: Vec::new(), omitted_frames: 0 }
+}

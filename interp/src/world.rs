@@ -1,0 +1,167 @@
+//! All that a running program can change, and what its calls lead to.
+
+use std::io::{self, Write};
+use std::ops::{Index, IndexMut};
+
+use hashbrown::{HashMap, HashSet};
+use jibe_ir::CdefKind;
+use jibe_kernel::Failure;
+
+use crate::Value;
+use crate::code::{Code, FunctionId, RoutineId};
+use crate::externs::{self, Native};
+
+const PAGE_BYTES: usize = 4096;
+
+/// A register or a `let` of one model. Index its [`World`] with it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Register(pub(crate) u32);
+
+/// The state of a model: its registers, its memory and its output streams.
+pub struct World {
+    pub(crate) registers: Vec<Value>,
+    pub(crate) outside: Outside,
+    /// By [`FunctionId`].
+    pub(crate) targets: Vec<Target>,
+}
+
+/// What externs work on.
+pub(crate) struct Outside {
+    pub(crate) stdout: Box<dyn Write + Send>,
+    pub(crate) stderr: Box<dyn Write + Send>,
+    pages: HashMap<u64, Box<[u8; PAGE_BYTES]>>,
+    pub(crate) tags: HashSet<u64>,
+    pub(crate) cycles: i64,
+}
+
+pub(crate) type HostFunction =
+    Box<dyn FnMut(&mut World, &[Value]) -> Result<Value, Failure> + Send>;
+
+pub(crate) enum Target {
+    Routine(RoutineId),
+    Native(Native),
+    Host(HostFunction),
+    Missing,
+}
+
+impl World {
+    pub(crate) fn new(code: &Code) -> Result<Self, Failure> {
+        let registers =
+            code.globals.values().map(|&ty| code.default_value(ty)).collect::<Result<_, _>>()?;
+        let bodies: HashMap<_, _> = (code.definitions())
+            .filter_map(|(routine, kind)| {
+                if let CdefKind::Fundef(function) = kind {
+                    Some((function.name, routine))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        let targets =
+            code.declarations.signatures.values().enumerate().map(|(index, signature)| {
+                // An extern may have a body too, for hosts that lack it.
+                match (
+                    externs::find(code.host_name(FunctionId(index))),
+                    bodies.get(&signature.name),
+                ) {
+                    (Some(native), body) if body.is_none() || signature.external_name.is_some() => {
+                        Target::Native(native)
+                    }
+                    (_, Some(&routine)) => Target::Routine(routine),
+                    (_, None) => Target::Missing,
+                }
+            });
+        let (stdout, stderr, (pages, tags)) =
+            (Box::new(io::stdout()), Box::new(io::stderr()), Default::default());
+        Ok(Self {
+            registers,
+            outside: Outside { stdout, stderr, pages, tags, cycles: 0 },
+            targets: targets.collect(),
+        })
+    }
+
+    /// Sends what the program prints elsewhere than to the process's own streams.
+    pub fn redirect(
+        &mut self,
+        stdout: impl Write + Send + 'static,
+        stderr: impl Write + Send + 'static,
+    ) {
+        (self.outside.stdout, self.outside.stderr) = (Box::new(stdout), Box::new(stderr));
+    }
+
+    /// Flushes what the program has printed.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.outside.stdout.flush().and(self.outside.stderr.flush())
+    }
+
+    /// Bytes of memory, which is zero where it was never written.
+    pub fn read_memory(&self, address: u64, length: usize) -> Vec<u8> {
+        self.outside.read(address, length)
+    }
+
+    /// Writes bytes of memory.
+    pub fn write_memory(&mut self, address: u64, bytes: &[u8]) {
+        self.outside.write(address, bytes);
+    }
+
+    pub(crate) fn call_host(
+        &mut self,
+        code: &Code,
+        function: FunctionId,
+        arguments: &[Value],
+    ) -> Result<Value, Failure> {
+        let mut target = std::mem::replace(&mut self.targets[function.0], Target::Missing);
+        let result = match &mut target {
+            Target::Host(host) => host(self, arguments),
+            Target::Native(native) => {
+                native(&mut self.outside, &self.registers, &Vec::from_iter(arguments))
+                    .map_err(|failure| *failure)
+            }
+            _ => Err(externs::missing(code.host_name(function))),
+        };
+        self.targets[function.0] = target;
+        result
+    }
+}
+
+impl Index<Register> for World {
+    type Output = Value;
+
+    fn index(&self, Register(index): Register) -> &Value {
+        &self.registers[index as usize]
+    }
+}
+
+impl IndexMut<Register> for World {
+    fn index_mut(&mut self, Register(index): Register) -> &mut Value {
+        &mut self.registers[index as usize]
+    }
+}
+
+impl Outside {
+    pub(crate) fn read(&self, address: u64, length: usize) -> Vec<u8> {
+        let byte = |(page, offset)| self.pages.get(&page).map_or(0, |page| page[offset]);
+        places(address).take(length).map(byte).collect()
+    }
+
+    pub(crate) fn write(&mut self, address: u64, bytes: &[u8]) {
+        for ((page, offset), &byte) in places(address).zip(bytes) {
+            self.pages.entry(page).or_insert_with(|| Box::new([0; PAGE_BYTES]))[offset] = byte;
+        }
+    }
+}
+
+/// The page and the offset of each byte from `address` on.
+fn places(address: u64) -> impl Iterator<Item = (u64, usize)> {
+    (0..)
+        .map(move |index| address.wrapping_add(index))
+        .map(|at| (at / PAGE_BYTES as u64, at as usize % PAGE_BYTES))
+}
+
+impl Code {
+    /// What the host calls a function: its extern string, or else its own name.
+    pub(crate) fn host_name(&self, FunctionId(index): FunctionId) -> &str {
+        let signature = self.declarations.signatures[index];
+        signature.external_name.map_or(&self.cx[signature.name].0, |external| &self.cx[external].0)
+    }
+}

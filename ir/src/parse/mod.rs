@@ -1,0 +1,242 @@
+//! Reading Jib: the four dialects of Sail's `.ir` text, and the readable form.
+//!
+//! Only declarations carry types in text, while every node has one. So a first pass reads the
+//! definitions and skips their bodies, and a second reads the bodies and infers as it goes. A name
+//! that nothing declares gets a type that fits anything, and is left for the verifier to report.
+
+mod cursor;
+mod readable;
+mod readable_value;
+mod sail;
+mod scope;
+mod types;
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use jibe_visit::Ir;
+
+use self::cursor::Cursor;
+pub use self::cursor::MAX_NESTING;
+use self::scope::Scope;
+use crate::*;
+
+/// A module, and where in the text its parts were.
+#[derive(Clone, Debug)]
+pub struct Parsed {
+    /// The definitions.
+    pub module: ModuleId,
+    /// For diagnostics.
+    pub offsets: Offsets,
+}
+
+/// The byte at which each definition and instruction starts.
+#[derive(Clone, Default, Debug)]
+pub struct Offsets {
+    definitions: Vec<(CdefId, u32)>,
+    instrs: Vec<(InstrId, u32)>,
+}
+
+impl Offsets {
+    /// Where each violation is.
+    pub fn of(&self, violations: &[Violation]) -> Vec<usize> {
+        if violations.is_empty() {
+            return Vec::new();
+        }
+        let definitions: HashMap<_, _> = self.definitions.iter().copied().collect();
+        let instrs: HashMap<_, _> = self.instrs.iter().copied().collect();
+        let offset = |violation: &Violation| {
+            violation
+                .instr
+                .and_then(|instr| instrs.get(&instr))
+                .or(definitions.get(&violation.cdef))
+                .map_or(0, |&at| at as usize)
+        };
+        violations.iter().map(offset).collect()
+    }
+}
+
+/// Why a text is not Jib.
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct SyntaxError {
+    /// What is wrong.
+    pub message: String,
+    /// The bytes that are.
+    pub span: Range<usize>,
+}
+
+type Result<T> = std::result::Result<T, Box<SyntaxError>>;
+
+/// The text that the inside of a string literal of the readable form stands for.
+pub fn unescape(text: &str) -> std::borrow::Cow<'_, str> {
+    cursor::unescape(text, true)
+}
+
+/// Reads a module in any form; the readable one starts with `jib`. It does not [`verify`] it.
+pub fn parse(cx: &mut Context, text: &str) -> std::result::Result<Parsed, SyntaxError> {
+    let mut parser = Parser::new(cx, text);
+    parser.module().map(|module| Parsed { module, offsets: parser.offsets }).map_err(|error| *error)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Sail,
+    Readable,
+}
+
+struct Parser<'cx, 'text> {
+    cx: &'cx mut Context,
+    text: Cursor<'text>,
+    form: Form,
+    /// Each identifier as it is written.
+    idents: HashMap<&'text str, IdentId>,
+    /// Each variable of Sail's text as it is written.
+    names: HashMap<&'text str, NameId>,
+    scope: Scope,
+    offsets: Offsets,
+    /// Sail's table of source files.
+    files: Vec<TextId>,
+    /// In the readable form, a location may leave out the file of the one before.
+    last_file: Option<TextId>,
+}
+
+/// A definition whose body is still to be read.
+struct Draft {
+    cdef: Cdef,
+    start: usize,
+    body_start: Option<usize>,
+}
+
+impl<'cx, 'text> Parser<'cx, 'text> {
+    fn new(cx: &'cx mut Context, text: &'text str) -> Self {
+        let (idents, names, offsets, files) = Default::default();
+        Self {
+            scope: Scope::new(cx),
+            cx,
+            text: Cursor::new(text),
+            form: Form::Sail,
+            idents,
+            names,
+            offsets,
+            files,
+            last_file: None,
+        }
+    }
+
+    fn module(&mut self) -> Result<ModuleId> {
+        if u32::try_from(self.text.length()).is_err() {
+            return Err(self.text.error("the text is longer than the limit of 4 GiB"));
+        }
+        if self.text.keyword("jib") {
+            self.form = Form::Readable;
+            self.version()?;
+        } else if self.text.is_at_end() {
+            return Err(self.text.error("this file is empty, so it is not Jib"));
+        }
+        let mut drafts = Vec::new();
+        while !self.text.is_at_end() {
+            let start = self.text.position();
+            let draft = match self.form {
+                Form::Sail => self.sail_definition(),
+                Form::Readable => self.readable_definition().map(Some),
+            };
+            let Some((cdef, has_body)) = draft.map_err(|error| self.explain_foreign(error))? else {
+                continue;
+            };
+            let body_start = has_body.then(|| self.text.skip_braces()).transpose()?;
+            drafts.push(Draft { cdef, start, body_start });
+        }
+
+        self.scope.declare_definitions(self.cx, drafts.iter().map(|draft| draft.cdef.kind));
+        let definitions: Vec<_> =
+            drafts.into_iter().map(|draft| self.complete(draft)).collect::<Result<_>>()?;
+        Ok(self.cx.list(definitions))
+    }
+
+    fn complete(&mut self, Draft { mut cdef, start, body_start }: Draft) -> Result<CdefId> {
+        if let Some(position) = body_start {
+            self.text.seek(position);
+            self.scope.enter(self.cx, cdef.kind);
+            self.last_file = None;
+            let body = match self.form {
+                Form::Sail => self.sail_body(),
+                Form::Readable => self.readable_body(),
+            };
+            cdef.kind = cdef.kind.with_body(body?);
+        }
+        let cdef = self.cx.add(cdef);
+        self.offsets.definitions.push((cdef, start as u32));
+        Ok(cdef)
+    }
+
+    /// The commonest mistake is to pass the Sail source in place of what isla-sail makes of it.
+    fn explain_foreign(&self, mut error: Box<SyntaxError>) -> Box<SyntaxError> {
+        let marks = ["$include", "default Order", "function ", "scattered ", "overload "];
+        if self.form == Form::Sail
+            && self.text.lines().any(|line| marks.iter().any(|mark| line.starts_with(mark)))
+        {
+            error.message = format!(
+                "this is Sail source, not Jib; compile it with isla-sail first ({})",
+                error.message
+            );
+        }
+        error
+    }
+
+    fn instr(&mut self, start: usize, kind: InstrKind, location: Option<LocationId>) -> InstrId {
+        let instr = self.cx.add(Instr { kind, location });
+        self.offsets.instrs.push((instr, start as u32));
+        instr
+    }
+
+    fn ident(&mut self) -> Result<IdentId> {
+        if self.form == Form::Readable && self.text.peek() == Some(b'`') {
+            let spelling = self.text.quoted(b'`', true)?;
+            return Ok(self.cx.ident(&spelling));
+        }
+        let word = self.text.word().ok_or_else(|| self.text.expected("a name"))?;
+        Ok(self.intern(word))
+    }
+
+    fn intern(&mut self, word: &'text str) -> IdentId {
+        *self.idents.entry(word).or_insert_with(|| match self.form {
+            Form::Sail => self.cx.add(Ident(zencode::decode(word).into())),
+            Form::Readable => self.cx.ident(word),
+        })
+    }
+
+    fn string(&mut self) -> Result<TextId> {
+        let text = self.text.quoted(b'"', self.form == Form::Readable)?;
+        Ok(self.cx.text(&text))
+    }
+
+    /// Items with commas between them, up to and including `close`.
+    fn list<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<smallvec::SmallVec<[T; 4]>> {
+        self.text.descend()?;
+        let mut items = smallvec::SmallVec::new();
+        while !self.text.eat(close) {
+            items.push(item(self)?);
+            if !self.text.eat(",") {
+                self.text.expect(close)?;
+                break;
+            }
+        }
+        self.text.ascend();
+        Ok(items)
+    }
+
+    fn span(&mut self, file: TextId) -> Result<Location> {
+        let start = self.text.line_and_column()?;
+        self.text.expect("-")?;
+        Ok(Location { file, start, end: self.text.line_and_column()?, inlined_at: None })
+    }
+
+    fn definition(&mut self, kind: CdefKind, annotations: &[Annotation]) -> Cdef {
+        Cdef { kind, annotations: self.cx.list(annotations.iter().copied()) }
+    }
+}

@@ -1,0 +1,31 @@
+//! Sail's z-encoding, which makes an identifier of any ASCII name.
+
+/// The characters that `z0` to `z9` and then `zA` to `zW` stand for.
+const ESCAPED: &[u8; 33] = b" !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~";
+const CODES: &[u8; 33] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVW";
+
+/// A name without the leading `z`, as hand-written files have them, stands for itself.
+pub(crate) fn decode(encoded: &str) -> String {
+    let Some(rest) = encoded.strip_prefix('z') else { return encoded.to_owned() };
+    let (mut name, mut characters) = (String::with_capacity(rest.len()), rest.chars());
+    while let Some(character) = characters.next() {
+        let code = if character == 'z' { characters.next().unwrap_or('z') } else { character };
+        let escaped = CODES.iter().position(|&known| character == 'z' && char::from(known) == code);
+        name.push(escaped.map_or(code, |index| ESCAPED[index].into()));
+    }
+    name
+}
+
+/// Appends the encoding of `name`, unless it has a character with none.
+pub(crate) fn encode(name: &str, out: &mut String) -> Option<()> {
+    out.push('z');
+    for byte in name.bytes() {
+        match byte {
+            b'z' => out.push_str("zz"),
+            _ if byte.is_ascii_alphanumeric() || byte == b'_' => out.push(byte.into()),
+            _ => out
+                .extend(['z', CODES[ESCAPED.iter().position(|&escaped| escaped == byte)?].into()]),
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,176 @@
+//! `jibe check`, `jibe print` and `jibe run`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use jibe::interp::{Engine, Error, Failure, Model, Setup};
+use jibe::ir::{CdefKind, Context, Declarations, ModuleId, Nearest, verify, write_sail};
+use jibe::visit::Ir;
+
+use crate::Stop;
+use crate::arguments::{Device, JibFormat, Print, Run, SetupOptions};
+use crate::jib_file::JibFile;
+use crate::terminal::{self, Diagnostics, shown};
+
+/// The width of the readable form where there is no terminal to ask.
+const USUAL_WIDTH: usize = 100;
+
+pub fn check(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<(), Stop> {
+    for path in paths {
+        match check_one(path, diagnostics) {
+            Err(Stop::Message(message)) => diagnostics.error(message),
+            Err(Stop::Reported) => {}
+            other => other?,
+        }
+    }
+    Ok(())
+}
+
+fn check_one(path: &Path, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
+    let (model, source) = JibFile::load(path, diagnostics)?.into_model(diagnostics)?;
+    source.report(model.warnings(), diagnostics);
+    let missing = model.missing_externs(&["main"]).or_else(|_| model.missing_externs(&[]))?;
+    let mut out = io::stdout().lock();
+    writeln!(
+        out,
+        "{}: ok{}",
+        source.name,
+        if missing.is_empty() {
+            ""
+        } else {
+            "; it can reach these externs, which nothing implements:"
+        }
+    )?;
+    Ok(missing.iter().try_for_each(|name| writeln!(out, "  {}", name.escape_debug()))?)
+}
+
+pub fn print(options: &Print, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
+    let JibFile { mut cx, module, source } = JibFile::load(&options.file, diagnostics)?;
+    let selected = options
+        .function
+        .as_deref()
+        .map_or(Ok(module), |name| only_function(&mut cx, module, name))?;
+    let width = options
+        .width
+        .or(terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into()));
+    let mut out = terminal::stdout();
+    match options.format {
+        _ if options.list => list(&cx, selected, &mut out)?,
+        JibFormat::Readable => {
+            let printed = cx.display(selected).width(width.unwrap_or(USUAL_WIDTH));
+            write!(
+                out,
+                "{}",
+                if options.no_locations { printed } else { printed.with_locations() }
+            )?;
+        }
+        JibFormat::Jib => {
+            if let Err(violations) = verify(&cx, module) {
+                source.report(&violations.0, diagnostics);
+                return Err(Stop::Reported);
+            }
+            let text =
+                write_sail(&cx, selected).map_err(|error| Stop::Message(error.to_string()))?;
+            terminal::SourceWriter::for_stdout().write(&mut out, text.as_bytes())?;
+        }
+    }
+    Ok(out.flush()?)
+}
+
+fn only_function(cx: &mut Context, module: ModuleId, name: &str) -> Result<ModuleId, Error> {
+    let is_its = |kind| match kind {
+        CdefKind::Val(val) => &*cx[val.name].0 == name,
+        CdefKind::Fundef(function) => &*cx[function.name].0 == name,
+        _ => false,
+    };
+    let definitions: Vec<_> =
+        cx[module].iter().copied().filter(|&cdef| is_its(cx[cdef].kind)).collect();
+    if definitions.is_empty() {
+        let known = Declarations::of(cx, module).signatures.into_keys();
+        return Err(Error::UnknownFunction(name.to_owned(), Nearest::among(cx, name, known)));
+    }
+    Ok(cx.list(definitions))
+}
+
+fn list(cx: &Context, module: ModuleId, out: &mut impl Write) -> io::Result<()> {
+    let declarations = Declarations::of(cx, module);
+    let one_line = |node| cx.display::<jibe::ir::Printable>(node).width(usize::MAX).to_string();
+    for (kind, has_body) in [("fn", true), ("extern", false)] {
+        for val in declarations
+            .signatures
+            .values()
+            .filter(|val| declarations.functions.contains_key(&val.name) == has_body)
+        {
+            let parameters: Vec<_> =
+                cx[val.parameters].iter().map(|&ty| one_line(ty.into())).collect();
+            let external =
+                val.external_name.map_or(String::new(), |name| format!(" = {:?}", cx[name].0));
+            writeln!(
+                out,
+                "{kind} {}: ({}) -> {}{external}",
+                cx.display(val.name),
+                parameters.join(", "),
+                one_line(val.result.into())
+            )?;
+        }
+    }
+    cx[module].iter().try_for_each(|&cdef| match cx[cdef].kind {
+        CdefKind::Register(name, ty, _) => {
+            writeln!(out, "register {}: {}", cx.display(name), one_line(ty.into()))
+        }
+        CdefKind::Let(_, bindings, _) => cx[bindings].iter().try_for_each(|&(name, ty)| {
+            writeln!(out, "let {}: {}", cx.display(name), one_line(ty.into()))
+        }),
+        _ => Ok(()),
+    })
+}
+
+pub fn run(options: &Run, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
+    if let Device::Vulkan = options.device {
+        return Err(Stop::Message(
+            "Vulkan runs only kernels; a model runs on `--device interp`".to_owned(),
+        ));
+    }
+    let setup = setup(&options.setup)?;
+    let (mut model, _) = JibFile::load(&options.file, diagnostics)?.into_model(diagnostics)?;
+    if !io::IsTerminal::is_terminal(&io::stdout()) {
+        model.world().redirect(BufWriter::new(io::stdout()), io::stderr());
+    }
+    let result = call(&mut model, &setup, &options.function);
+    let flushed = model.world().flush();
+    match result {
+        Ok(Some(shown)) => writeln!(io::stdout(), "{shown}")?,
+        Ok(None) => {}
+        Err(Error::Trap(trap)) if trap.is_explicit_exit() => {}
+        Err(Error::Trap(trap)) if let Failure::Output(kind) = trap.failure => {
+            return Err(Stop::Output(kind.into()));
+        }
+        Err(error) => return Err(error.into()),
+    }
+    Ok(flushed?)
+}
+
+/// Runs `main`, or else calls the function that `words` start with and shows its result.
+fn call(model: &mut Model, setup: &Setup, words: &[String]) -> Result<Option<String>, Error> {
+    let (function, texts) =
+        words.split_first().map_or(("main", words), |(function, texts)| (function, texts));
+    let (arguments, signature) =
+        (model.parse_arguments(function, texts)?, model.signature(function)?);
+    setup.apply(model)?;
+    let result = model.call(function, &arguments)?;
+    Ok((!words.is_empty()).then(|| model.show(&result, model.context()[signature.result])))
+}
+
+/// What the command line gives comes after what the file does, and so wins.
+fn setup(options: &SetupOptions) -> Result<Setup, Stop> {
+    let mut setup = Setup::default();
+    if let Some(path) = &options.config {
+        let failed =
+            |error: &dyn std::fmt::Display| Stop::Message(format!("{}: {error}", shown(path)));
+        let text = std::fs::read_to_string(path).map_err(|error| failed(&error))?;
+        setup = jibe::parse_isla_config(&text).map_err(|error| failed(&error))?;
+    }
+    setup.stubs.extend(options.stub.iter().cloned());
+    setup.settings.extend(options.set.iter().cloned());
+    Ok(Setup { calls: options.init.clone(), ..setup })
+}
