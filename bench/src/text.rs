@@ -32,7 +32,14 @@ impl Reader {
         }
     }
 
+    /// Beyond that of a run on a file with one line, which is mostly the benchmark's libraries.
     fn peak_megabytes(self, path: &Path) -> Result<f64> {
+        let least = tempfile::NamedTempFile::new()?;
+        std::fs::write(&least, "register zr : %bool")?;
+        Ok(self.process_megabytes(path)? - self.process_megabytes(least.path())?)
+    }
+
+    fn process_megabytes(self, path: &Path) -> Result<f64> {
         let name = self.to_possible_value().context("no name")?;
         let mut time = Command::new("time");
         time.args(["-f", "%M"]).arg(std::env::current_exe()?);

@@ -7,13 +7,16 @@ const CODES: &[u8; 33] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVW";
 /// A name without the leading `z`, as hand-written files have them, stands for itself.
 pub(crate) fn decode(encoded: &str) -> String {
     let Some(rest) = encoded.strip_prefix('z') else { return encoded.to_owned() };
-    let (mut name, mut characters) = (String::with_capacity(rest.len()), rest.chars());
-    while let Some(character) = characters.next() {
-        let code = if character == 'z' { characters.next().unwrap_or('z') } else { character };
-        let escaped = CODES.iter().position(|&known| character == 'z' && char::from(known) == code);
-        name.push(escaped.map_or(code, |index| ESCAPED[index].into()));
+    let (mut name, mut rest) = (String::with_capacity(rest.len()), rest);
+    while let Some(at) = rest.bytes().position(|byte| byte == b'z') {
+        name.push_str(&rest[..at]);
+        let mut after = rest[at + 1..].chars();
+        let code = after.next().unwrap_or('z');
+        let index = code.to_digit(33).filter(|_| !code.is_ascii_lowercase());
+        name.push(index.map_or(code, |index| ESCAPED[index as usize].into()));
+        rest = after.as_str();
     }
-    name
+    name + rest
 }
 
 /// Appends the encoding of `name`, unless it has a character with none.

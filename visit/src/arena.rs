@@ -60,8 +60,20 @@ impl<N> Store<N> for Arena<N> {
 #[derive(Clone, Debug)]
 pub struct Interner<N> {
     arena: Arena<N>,
-    ids: HashTable<Id<N>>,
+    /// With a digest of each node, so that the table grows without reading any node.
+    ids: HashTable<(Digest, Id<N>)>,
     hasher: DefaultHashBuilder,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+struct Digest(u32);
+
+impl Digest {
+    /// The table takes a slot from the low bits, and a tag from the high ones.
+    #[inline]
+    fn hash(self) -> u64 {
+        u64::from(self.0) << 32 | u64::from(self.0)
+    }
 }
 
 impl<N> Default for Interner<N> {
@@ -77,7 +89,9 @@ impl<N> Default for Interner<N> {
 impl<N: Eq + Hash> Interner<N> {
     /// The id of a node, if it is stored.
     pub fn find(&self, node: &N) -> Option<Id<N>> {
-        self.ids.find(self.hasher.hash_one(node), |&id| self.arena.get(id) == node).copied()
+        let digest = Digest(self.hasher.hash_one(node) as u32);
+        let is_it = |&(own, id): &_| own == digest && self.arena.get(id) == node;
+        self.ids.find(digest.hash(), is_it).map(|&(_, id)| id)
     }
 }
 
@@ -89,11 +103,9 @@ impl<N: Eq + Hash> Store<N> for Interner<N> {
 
     fn add(&mut self, node: N) -> Id<N> {
         let Self { arena, ids, hasher } = self;
-        let entry = ids.entry(
-            hasher.hash_one(&node),
-            |&id| *arena.get(id) == node,
-            |&id| hasher.hash_one(arena.get(id)),
-        );
-        *entry.or_insert_with(|| arena.add(node)).get()
+        let digest = Digest(hasher.hash_one(&node) as u32);
+        let is_it = |&(own, id): &_| own == digest && *arena.get(id) == node;
+        let entry = ids.entry(digest.hash(), is_it, |&(own, _)| own.hash());
+        entry.or_insert_with(|| (digest, arena.add(node))).get().1
     }
 }

@@ -85,13 +85,15 @@ enum Form {
     Readable,
 }
 
+const USUAL_VARIABLES: usize = 256;
+
 struct Parser<'cx, 'text> {
     cx: &'cx mut Context,
     text: Cursor<'text>,
     form: Form,
     /// Each identifier as it is written.
     idents: HashMap<&'text str, IdentId>,
-    /// Each variable of Sail's text as it is written.
+    /// Each variable of the current body of Sail's text, as it is written.
     names: HashMap<&'text str, NameId>,
     scope: Scope,
     offsets: Offsets,
@@ -159,6 +161,9 @@ impl<'cx, 'text> Parser<'cx, 'text> {
             self.text.seek(position);
             self.scope.enter(self.cx, cdef.kind);
             self.last_file = None;
+            // Old dialects never reuse a name, and a small table stays in the cache.
+            self.names.clear();
+            self.names.shrink_to(USUAL_VARIABLES);
             let body = match self.form {
                 Form::Sail => self.sail_body(),
                 Form::Readable => self.readable_body(),
