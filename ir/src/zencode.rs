@@ -5,9 +5,9 @@ const ESCAPED: &[u8; 33] = b" !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~";
 const CODES: &[u8; 33] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVW";
 
 /// A name without the leading `z`, as hand-written files have them, stands for itself.
-pub(crate) fn decode(encoded: &str) -> String {
-    let Some(rest) = encoded.strip_prefix('z') else { return encoded.to_owned() };
-    let (mut name, mut rest) = (String::with_capacity(rest.len()), rest);
+pub(crate) fn decode<'a>(encoded: &'a str, name: &'a mut String) -> &'a str {
+    let Some(mut rest) = encoded.strip_prefix('z') else { return encoded };
+    name.clear();
     while let Some(at) = rest.bytes().position(|byte| byte == b'z') {
         name.push_str(&rest[..at]);
         let mut after = rest[at + 1..].chars();
@@ -16,7 +16,8 @@ pub(crate) fn decode(encoded: &str) -> String {
         name.push(index.map_or(code, |index| ESCAPED[index as usize].into()));
         rest = after.as_str();
     }
-    name + rest
+    name.push_str(rest);
+    name
 }
 
 /// Appends the encoding of `name`, unless it has a character with none.

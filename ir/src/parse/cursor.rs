@@ -40,6 +40,7 @@ fn is_word_byte(byte: u8) -> bool {
     TABLE[usize::from(byte)]
 }
 
+// Inlining turns each comparison with a constant token from a call into one instruction.
 impl<'text> Cursor<'text> {
     pub(super) fn new(text: &'text str) -> Self {
         let mut cursor = Self { text, at: 0, depth: 0, skips_comments: false };
@@ -64,7 +65,7 @@ impl<'text> Cursor<'text> {
     }
 
     /// Moves to the first token from `position` on.
-    #[inline]
+    #[inline(always)]
     pub(super) fn seek(&mut self, position: usize) {
         self.at = position;
         loop {
@@ -86,12 +87,12 @@ impl<'text> Cursor<'text> {
         self.rest().first().copied()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_at(&self, symbol: &str) -> bool {
         self.rest().starts_with(symbol.as_bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, symbol: &str) -> bool {
         let found = self.is_at(symbol);
         if found {
@@ -100,7 +101,7 @@ impl<'text> Cursor<'text> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect(&mut self, symbol: &str) -> Result<()> {
         if self.eat(symbol) { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
     }
@@ -119,7 +120,7 @@ impl<'text> Cursor<'text> {
         Some(word)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn keyword(&mut self, keyword: &str) -> bool {
         self.is_at(keyword) && self.run().len() == keyword.len() && self.eat(keyword)
     }

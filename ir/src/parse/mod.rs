@@ -85,7 +85,7 @@ enum Form {
     Readable,
 }
 
-const USUAL_VARIABLES: usize = 256;
+const USUAL_VARIABLES: usize = 1024;
 
 struct Parser<'cx, 'text> {
     cx: &'cx mut Context,
@@ -95,6 +95,8 @@ struct Parser<'cx, 'text> {
     idents: HashMap<&'text str, IdentId>,
     /// Each variable of the current body of Sail's text, as it is written.
     names: HashMap<&'text str, NameId>,
+    /// Room for the name being decoded.
+    decoded: String,
     scope: Scope,
     offsets: Offsets,
     /// Sail's table of source files.
@@ -120,6 +122,7 @@ impl<'cx, 'text> Parser<'cx, 'text> {
             form: Form::Sail,
             idents,
             names,
+            decoded: String::new(),
             offsets,
             files,
             last_file: None,
@@ -206,7 +209,7 @@ impl<'cx, 'text> Parser<'cx, 'text> {
 
     fn intern(&mut self, word: &'text str) -> IdentId {
         *self.idents.entry(word).or_insert_with(|| match self.form {
-            Form::Sail => self.cx.add(Ident(zencode::decode(word).into())),
+            Form::Sail => self.cx.ident(zencode::decode(word, &mut self.decoded)),
             Form::Readable => self.cx.ident(word),
         })
     }

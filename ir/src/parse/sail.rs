@@ -245,7 +245,7 @@ impl<'text> Parser<'_, 'text> {
             "have_exception" => NameKind::HaveException,
             "current_exception" => NameKind::CurrentException,
             "throw_location" => NameKind::ThrowLocation,
-            _ => NameKind::Source(self.cx.add(Ident(zencode::decode(word).into()))),
+            _ => NameKind::Source(self.cx.ident(zencode::decode(word, &mut self.decoded))),
         };
         *self.names.entry(word).or_insert(self.cx.name(kind))
     }

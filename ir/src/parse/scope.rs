@@ -75,7 +75,8 @@ impl Scope {
 
     pub(super) fn enter(&mut self, cx: &mut Context, definition: CdefKind) {
         // Clearing a table that one huge function grew would cost as much for each small one.
-        self.locals = HashMap::new();
+        self.locals.clear();
+        self.locals.shrink_to(super::USUAL_VARIABLES);
         self.result = cx.add(Ctyp::Unit);
         let CdefKind::Fundef(function) = definition else { return };
         let signature = self.declarations.signatures.get(&function.name).copied();
