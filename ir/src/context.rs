@@ -45,7 +45,7 @@ impl Context {
 
     /// The identifier with this spelling, if any node has it.
     pub fn find_ident(&self, spelling: &str) -> Option<IdentId> {
-        self.ident.find(&Ident(spelling.into()))
+        self.find(&Ident(spelling.into()))
     }
 
     /// A string.

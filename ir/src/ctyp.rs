@@ -1,6 +1,6 @@
 //! Types.
 
-use jibe_visit::{Id, ListId, Node};
+use jibe_visit::{Flags, Id, ListId, Node};
 
 use crate::{Context, IdentId, NumberId};
 
@@ -8,12 +8,14 @@ use crate::{Context, IdentId, NumberId};
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
 pub enum Ctyp {
     /// `%i`: an unbounded integer.
+    #[node(flags = Ctyp::UNBOUNDED)]
     Lint,
     /// `%i64`: a signed integer of so many bits.
     Fint(u32),
     /// An integer whose value is known.
     Constant(NumberId),
     /// `%bv`: a bit vector that carries its width.
+    #[node(flags = Ctyp::UNBOUNDED)]
     Lbits,
     /// `%sbv64`: a bit vector that carries its width, of at most so many bits.
     Sbits(u32),
@@ -63,6 +65,9 @@ pub enum Ctyp {
 pub type CtypId = Id<Ctyp>;
 
 impl Ctyp {
+    /// The flag of `%i` and `%bv`.
+    pub const UNBOUNDED: Flags = Flags::new::<0>();
+
     /// No integer or bit vector has more bits than this.
     pub const MAX_SIZE: u32 = 1 << 24;
 

@@ -11,8 +11,8 @@ use crate::{
 pub struct Instr {
     /// What it does.
     pub kind: InstrKind,
-    /// Not a child: no hook is called on it.
-    #[node(payload)]
+    /// Side data: no hook is called on it.
+    #[node(side)]
     pub location: Option<LocationId>,
 }
 

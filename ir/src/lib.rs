@@ -57,7 +57,7 @@ pub use builtin::Builtin;
 pub use cdef::{
     Annotation, Binding, Cdef, CdefId, CdefKind, Function, ModuleId, Signature, TypeDef,
 };
-pub use context::{Action, AnyId, Context, Visitor};
+pub use context::{Action, Context, Visitor};
 pub use ctyp::{Ctyp, CtypId};
 pub use cval::{Clexp, ClexpId, Cval, CvalId, Literal, Number, NumberId};
 pub use declarations::Declarations;

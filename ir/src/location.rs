@@ -6,7 +6,6 @@ use crate::{Context, TextId};
 
 /// A span of a source file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
-#[node(payload)]
 pub struct Location {
     /// The path, as the compiler saw it.
     pub file: TextId,
@@ -22,7 +21,7 @@ pub struct Location {
 pub type LocationId = Id<Location>;
 
 /// A place in a file, counted as Sail does.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
 pub struct Position {
     /// From 1.
     pub line: u32,

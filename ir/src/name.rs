@@ -1,12 +1,14 @@
 //! Identifiers, names of variables, and strings.
 
+use compact_str::CompactString;
 use jibe_visit::{Id, Node};
 
 use crate::Ctyp;
 
 /// Names a function, a type, a field, a constructor or an enum member. It is not z-encoded.
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Node)]
-pub struct Ident(pub Box<str>);
+#[node(payload, tracked)]
+pub struct Ident(pub CompactString);
 
 /// Names an [`Ident`].
 pub type IdentId = Id<Ident>;

@@ -10,6 +10,8 @@
 //! constant or another fixed local becomes that. What would fail at run time is left to fail then.
 //! Nothing is propagated in a function with labels, where a jump could skip a declaration.
 
+use std::convert::Infallible;
+
 use hashbrown::{HashMap, HashSet};
 use jibe_interp::{Value, apply};
 use jibe_ir::*;
@@ -38,14 +40,12 @@ impl Visitor for Folder {
         DoChildren
     }
 
-    fn instr(&mut self, _: &mut Context, instr: InstrId) -> Action<Self, InstrId> {
-        Action::change_then(instr, |folder: &mut Self, cx, &instr| Ok(folder.fold_instr(cx, instr)))
+    fn leave_instr(&mut self, cx: &mut Context, instr: InstrId) -> Result<InstrId, Infallible> {
+        Ok(self.fold_instr(cx, instr))
     }
 
-    fn cval(&mut self, _: &mut Context, cval: CvalId) -> Action<Self, CvalId> {
-        Action::change_then(cval, |folder: &mut Self, cx, &cval| {
-            Ok(folder.fold_cval(cx, cval).unwrap_or(cval))
-        })
+    fn leave_cval(&mut self, cx: &mut Context, cval: CvalId) -> Result<CvalId, Infallible> {
+        Ok(self.fold_cval(cx, cval).unwrap_or(cval))
     }
 
     fn ctyp(&mut self, _: &mut Context, _: CtypId) -> Action<Self, CtypId> {

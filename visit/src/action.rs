@@ -19,6 +19,9 @@ pub enum Action<Cx, V, T: Subject, E = Infallible> {
     /// The function of this node with its children visited. The function always runs, and the hook
     /// is not called again on this node or on the result. See [`Action::change_then`].
     ChangeDoChildrenPost(T, Post<Cx, V, T, E>),
+    /// As `ChangeTo`, but the walk of a list goes on after the new items. If none was removed, the
+    /// item that follows them is visited as by `DoChildren`.
+    Replace(T),
     /// Ends the whole visit with a value or an error. No pending post function runs.
     Stop(E),
 }
@@ -57,10 +60,33 @@ impl<Cx, V, T: Subject, E> Action<Cx, V, T, E> {
     ) -> Self {
         Self::ChangeDoChildrenPost(subject, Box::new(post))
     }
+
+    /// Visits the children with `value` in one field of the visitor, and then restores that field.
+    pub fn scoped<S: 'static>(
+        visitor: &mut V,
+        field: impl Fn(&mut V) -> &mut S + 'static,
+        value: S,
+    ) -> Self {
+        let outer = std::mem::replace(field(visitor), value);
+        Self::then(move |visitor, _| {
+            *field(visitor) = outer;
+            Ok(())
+        })
+    }
 }
 
 /// What is still to run once the children are done.
 pub(crate) enum Afterwards<Cx, V, T: Subject, E> {
     Effect(Effect<Cx, V, E>),
     Post(Post<Cx, V, T, E>),
+}
+
+impl<Cx, V, N, E> Afterwards<Cx, V, Id<N>, E> {
+    #[inline]
+    pub(crate) fn run(self, visitor: &mut V, cx: &mut Cx, id: Id<N>) -> Result<Id<N>, E> {
+        match self {
+            Self::Effect(effect) => effect(visitor, cx).map(|()| id),
+            Self::Post(post) => post(visitor, cx, &id),
+        }
+    }
 }

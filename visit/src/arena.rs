@@ -1,111 +1,154 @@
 //! Where the nodes of one sort live.
 
-use std::hash::{BuildHasher, Hash};
+use std::any::type_name;
+use std::num::NonZeroU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use hashbrown::{DefaultHashBuilder, HashTable};
-use slotmap::{DefaultKey, SlotMap};
+use slotmap::{DefaultKey, Key as _, KeyData, SlotMap};
 
-use crate::Id;
+use crate::collect::Roots;
+use crate::id::Key;
+use crate::{Id, Node, Summary};
 
-/// The storage of one sort: the type of a field of a context.
-pub trait Store<N> {
-    /// The nodes stored so far.
-    fn arena(&self) -> &Arena<N>;
+/// The storage of one sort, and the type of a field of a context: an [`Arena`] or an
+/// [`Interner`](crate::Interner).
+pub trait Store<N>: sealed::Store<N> {}
 
-    /// Stores a node.
-    fn add(&mut self, node: N) -> Id<N>;
+pub(crate) mod sealed {
+    use super::{Arena, Id, Summary};
+
+    pub trait Store<N> {
+        /// What a search that failed has learnt.
+        type Vacancy;
+
+        fn arena(&self) -> &Arena<N>;
+
+        fn arena_mut(&mut self) -> &mut Arena<N>;
+
+        /// The id that `node` shares with one that is stored already.
+        fn search(&self, node: &N) -> Result<Id<N>, Self::Vacancy>;
+
+        fn insert(&mut self, node: N, below: Summary, vacancy: Self::Vacancy) -> Id<N>;
+
+        /// Frees the nodes whose slots are not marked.
+        fn sweep(&mut self, marked: &[bool]);
+    }
 }
 
 /// Gives every node an id of its own. For sorts whose occurrences matter, such as instructions.
+///
+/// A clone accepts the ids of its original.
 #[derive(Clone, Debug)]
 pub struct Arena<N> {
     nodes: SlotMap<DefaultKey, N>,
+    /// By slot. Apart from the nodes, so that skipping one does not load it.
+    summaries: Vec<Summary>,
+    /// Mixed into the version of each key, so that a key of another arena fails the slot's check.
+    salt: u64,
+    pub(crate) roots: Roots<N>,
 }
 
 impl<N> Arena<N> {
-    /// The node that `id` names.
-    ///
-    /// # Panics
-    /// May panic if `id` comes from another context.
     #[inline]
-    pub fn get(&self, id: Id<N>) -> &N {
-        &self.nodes[id.key]
+    #[track_caller]
+    pub(crate) fn get(&self, id: Id<N>) -> &N {
+        match self.try_get(id) {
+            Some(node) => node,
+            None => unknown_id(type_name::<N>()),
+        }
     }
 
-    /// How many nodes are stored, reachable or not.
-    pub fn node_count(&self) -> usize {
+    #[inline]
+    pub(crate) fn try_get(&self, id: Id<N>) -> Option<&N> {
+        self.nodes.get(KeyData::from_ffi(id.key.0.get() ^ self.salt).into())
+    }
+
+    /// Does not check the stamp: it is for the children of a live node.
+    #[inline]
+    pub(crate) fn summary(&self, id: Id<N>) -> Summary {
+        match self.summaries.get(id.key.index()) {
+            Some(&summary) => summary,
+            None => unknown_id(type_name::<N>()),
+        }
+    }
+
+    pub(crate) fn node_count(&self) -> usize {
         self.nodes.len()
     }
+
+    /// One more than the highest index in use.
+    pub(crate) fn slot_count(&self) -> usize {
+        self.summaries.len()
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = Id<N>> {
+        self.nodes.keys().map(|key| salted(key, self.salt))
+    }
+}
+
+#[inline]
+fn salted<N>(key: DefaultKey, salt: u64) -> Id<N> {
+    // A version is odd and the salt keeps it so.
+    Id::new(Key(NonZeroU64::new(key.data().as_ffi() ^ salt).unwrap_or(NonZeroU64::MAX)))
+}
+
+#[cold]
+#[track_caller]
+fn unknown_id(sort: &str) -> ! {
+    panic!("this id of a `{sort}` is stale or from another context; a `Root` keeps a node alive")
 }
 
 impl<N> Default for Arena<N> {
     fn default() -> Self {
-        Self { nodes: SlotMap::new() }
+        static ARENAS: AtomicU64 = AtomicU64::new(0);
+        // Steps of the golden ratio keep the salts of any few arenas far apart.
+        let salt = ARENAS.fetch_add(0x9e37_79b9_7f4a_7c15, Ordering::Relaxed) >> 33 << 33;
+        Self { nodes: SlotMap::new(), summaries: Vec::new(), salt, roots: Roots::default() }
     }
 }
 
-impl<N> Store<N> for Arena<N> {
+impl<N: Node> Store<N> for Arena<N> {}
+
+impl<N: Node> sealed::Store<N> for Arena<N> {
+    type Vacancy = ();
+
     #[inline]
-    fn arena(&self) -> &Arena<N> {
+    fn arena(&self) -> &Self {
         self
     }
 
     #[inline]
-    fn add(&mut self, node: N) -> Id<N> {
-        Id::new(self.nodes.insert(node))
+    fn arena_mut(&mut self) -> &mut Self {
+        self
     }
-}
 
-/// Hash-conses: equal nodes get the same id. For sorts that are compared often, such as types.
-#[derive(Clone, Debug)]
-pub struct Interner<N> {
-    arena: Arena<N>,
-    /// With a digest of each node, so that the table grows without reading any node.
-    ids: HashTable<(Digest, Id<N>)>,
-    hasher: DefaultHashBuilder,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-struct Digest(u32);
-
-impl Digest {
-    /// The table takes a slot from the low bits, and a tag from the high ones.
     #[inline]
-    fn hash(self) -> u64 {
-        u64::from(self.0) << 32 | u64::from(self.0)
+    fn search(&self, _: &N) -> Result<Id<N>, ()> {
+        Err(())
     }
-}
 
-impl<N> Default for Interner<N> {
-    fn default() -> Self {
-        Self {
-            arena: Arena::default(),
-            ids: HashTable::new(),
-            hasher: DefaultHashBuilder::default(),
+    #[inline]
+    fn insert(&mut self, node: N, below: Summary, (): ()) -> Id<N> {
+        let id = salted(self.nodes.insert(node), self.salt);
+        let index = id.key.index();
+        let summary = if N::TRACKED { below.with_slot(index) } else { below };
+        while self.summaries.len() <= index {
+            self.summaries.push(summary);
         }
+        self.summaries[index] = summary;
+        id
+    }
+
+    fn sweep(&mut self, marked: &[bool]) {
+        self.nodes.retain(|key, _| marked[salted::<N>(key, 0).key.index()]);
     }
 }
 
-impl<N: Eq + Hash> Interner<N> {
-    /// The id of a node, if it is stored.
-    pub fn find(&self, node: &N) -> Option<Id<N>> {
-        let digest = Digest(self.hasher.hash_one(node) as u32);
-        let is_it = |&(own, id): &_| own == digest && self.arena.get(id) == node;
-        self.ids.find(digest.hash(), is_it).map(|&(_, id)| id)
-    }
-}
-
-impl<N: Eq + Hash> Store<N> for Interner<N> {
-    #[inline]
-    fn arena(&self) -> &Arena<N> {
-        &self.arena
-    }
-
-    fn add(&mut self, node: N) -> Id<N> {
-        let Self { arena, ids, hasher } = self;
-        let digest = Digest(hasher.hash_one(&node) as u32);
-        let is_it = |&(own, id): &_| own == digest && *arena.get(id) == node;
-        let entry = ids.entry(digest.hash(), is_it, |&(own, _)| own.hash());
-        entry.or_insert_with(|| (digest, arena.add(node))).get().1
-    }
+#[test]
+fn slotmap_puts_a_dense_index_below_an_odd_version() {
+    let mut slots = SlotMap::new();
+    let [first, second] = [(); 2].map(|()| slots.insert(()));
+    slots.remove(first);
+    let keys = [first, second, slots.insert(())].map(|key| key.data().as_ffi());
+    assert_eq!(keys, [1 << 32 | 1, 1 << 32 | 2, 3 << 32 | 1]);
 }

@@ -2,47 +2,72 @@
 
 use hashbrown::HashSet;
 
-use crate::node::{push_children, with_children};
-use crate::{Holds, Id, Ir, Node, SortFn};
+use crate::erased::{for_any_sort, push_children};
+use crate::{AnyId, Flags, Holds, Id, Ir, Likeness};
 
-pub(crate) fn equal<Cx: Ir>(cx: &Cx, a: Cx::AnyId, b: Cx::AnyId) -> bool {
-    let (mut lefts, mut rights) = (vec![a], vec![b]);
-    // Without this, a DAG would be compared once for each of its paths.
-    let mut compared = HashSet::new();
-    while let Some((a, b)) = lefts.pop().zip(rights.pop()) {
-        if a != b
-            && compared.insert((a, b))
-            && !Cx::with_sort(
-                a,
-                EqualButForChildren { cx, b, lefts: &mut lefts, rights: &mut rights },
-            )
-        {
-            return false;
+/// A way to compare trees.
+#[derive(Clone, Copy)]
+pub(crate) struct Comparison {
+    likeness: Likeness,
+    /// Whether a unique node equals only itself.
+    keeps_identity: bool,
+}
+
+impl Comparison {
+    pub(crate) const EQUAL: Self = Self { likeness: Likeness::Equal, keeps_identity: true };
+    pub(crate) const EQUIVALENT: Self = Self { likeness: Likeness::Equivalent, keeps_identity: true };
+
+    /// For the results of two runs, each of which made its own unique nodes.
+    pub(crate) fn without_identity(self) -> Self {
+        Self { keeps_identity: false, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn holds<Cx: Holds<N>, N>(self, cx: &Cx, a: Id<N>, b: Id<N>) -> bool {
+        cx.summary(a).may_have_shape_of(cx.summary(b))
+            && (a == b || self.holds_throughout(cx, cx.erase(a), cx.erase(b)))
+    }
+
+    #[inline]
+    pub(crate) fn holds_throughout<Cx: Ir>(self, cx: &Cx, a: AnyId, b: AnyId) -> bool {
+        may_be_equal(a, cx, b, self) && self.holds_below(cx, a, b)
+    }
+
+    fn holds_below<Cx: Ir>(self, cx: &Cx, mut a: AnyId, mut b: AnyId) -> bool {
+        let (mut lefts, mut rights) = (Vec::new(), Vec::new());
+        // Without this, a DAG would be compared once for each of its paths.
+        let mut compared = HashSet::new();
+        loop {
+            let first = lefts.len();
+            push_children(a, cx, &mut lefts);
+            push_children(b, cx, &mut rights);
+            // All siblings before any of their children, so that a near difference ends it soon.
+            let mut pairs = lefts[first..].iter().zip(&rights[first..]);
+            if !pairs.all(|(&a, &b)| a == b || may_be_equal(a, cx, b, self)) {
+                return false;
+            }
+            let mut pending = std::iter::from_fn(|| lefts.pop().zip(rights.pop()));
+            let Some(next) = pending.find(|&(a, b)| a != b && compared.insert((a, b))) else {
+                return true;
+            };
+            (a, b) = next;
         }
     }
-    true
 }
 
-/// Compares two nodes apart from their children, which it queues.
-struct EqualButForChildren<'a, Cx: Ir> {
-    cx: &'a Cx,
-    b: Cx::AnyId,
-    lefts: &'a mut Vec<Cx::AnyId>,
-    rights: &'a mut Vec<Cx::AnyId>,
+for_any_sort! {
+    /// Whether two nodes with different ids agree, apart from their children.
+    pub(crate) fn heads_agree(a, cx: &'a Cx, b: AnyId, comparison: Comparison) -> bool {
+        let Some(b) = cx.downcast::<N>(b) else { return false };
+        let (a, b) = (cx.get(a), cx.get(b));
+        a.is_like(b, comparison.likeness)
+            && !(comparison.keeps_identity && a.flags().contains(Flags::UNIQUE))
+    }
 }
 
-impl<Cx: Ir> SortFn<Cx> for EqualButForChildren<'_, Cx> {
-    type Output = bool;
-
-    fn call<N: Node<Cx>>(self, a: Id<N>) -> bool
-    where
-        Cx: Holds<N>,
-    {
-        let Some(b) = Cx::recover(self.b) else { return false };
-        let (a, b) = (self.cx.arena().get(a), self.cx.arena().get(b));
-        let first_child = self.rights.len();
-        push_children(a, self.lefts);
-        push_children(b, self.rights);
-        self.lefts.len() == self.rights.len() && with_children(a, &self.rights[first_child..]) == *b
+for_any_sort! {
+    fn may_be_equal(a, cx: &'a Cx, b: AnyId, comparison: Comparison) -> bool {
+        cx.downcast::<N>(b).is_some_and(|b| cx.summary(a).may_have_shape_of(cx.summary(b)))
+            && heads_agree(cx.erase(a), cx, b, comparison)
     }
 }

@@ -1,63 +1,78 @@
-//! Arenas and visitors for any IR.
+//! Arenas, visitors, rewrite rules and a pass pipeline, for any IR.
 //!
 //! Declare node types that name their children by [`Id`], and a context with one arena for each
-//! *sort* of node. The derives generate the traversal and a `Visitor` trait with one hook per sort.
-//! Nodes never change: a visitor yields a new root that shares with the old one all that it left
-//! alone, and "unchanged" means the same id. No depth of nesting overflows the stack.
+//! *sort* of node. The derives generate the traversal. Nodes never change: a pass yields a new root
+//! that shares with the old one all that it left alone, and "unchanged" means the same id. No depth
+//! of nesting overflows the stack.
 //!
 //! ```
-//! use jibe_visit::{Action::*, Id, Interner, Ir, Node};
-//!
-//! #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
-//! enum Expr {
-//!     Number(i64),
-//!     Variable(char),
-//!     Add(Id<Expr>, Id<Expr>),
-//! }
-//!
-//! #[derive(Default, Ir)]
-//! struct Context {
-//!     expr: Interner<Expr>,
-//! }
-//!
-//! struct Substitute(char, i64);
-//!
-//! impl Visitor for Substitute {
-//!     fn expr(&mut self, cx: &mut Context, expr: Id<Expr>) -> Action<Self, Id<Expr>> {
-//!         match cx[expr] {
-//!             Expr::Variable(name) if name == self.0 => ChangeTo(cx.add(Expr::Number(self.1))),
-//!             _ => DoChildren,
-//!         }
-//!     }
-//! }
-//!
-//! let mut cx = Context::default();
-//! let [x, y] = ['x', 'y'].map(|name| cx.add(Expr::Variable(name)));
-//! let sum = cx.add(Expr::Add(x, y));
-//!
-//! let rewritten = cx.visit(&mut Substitute('x', 2), sum);
-//! let two = cx.add(Expr::Number(2));
-//! assert_eq!(cx[rewritten], Expr::Add(two, y));
-//! assert_eq!(cx.visit(&mut Substitute('z', 2), sum), sum);
+#![doc = include_str!("../examples/simplify.rs")]
 //! ```
+//!
+//! The [`tutorial`] goes from no IR to a tested pass. Most operations are methods of [`Ir`].
+//!
+//! | to | use |
+//! |---|---|
+//! | declare an IR | the derives [`Node`](macro@Node) and [`Ir`](macro@Ir) |
+//! | bring in a `Box` tree | the derive [`Mirror`](macro@Mirror), [`Ir::import`], [`Ir::export`] |
+//! | read | [`Ir::walk`], [`Ir::tree`], [`Fold`], [`Cache`] |
+//! | rewrite | [`Ir::transform_up`], [`rules!`], a visitor with [`Action`]s, [`Both`] |
+//! | run passes | [`Pipeline`], [`Pass`], [`Catalog`] |
+//! | compare and free versions | [`Ir::equal`], [`Ir::diff`], [`Ir::collect_garbage`] |
+//! | test | `laws::Laws`, [`Ir::visit_checked`] |
 #![forbid(unsafe_code)]
 
 mod action;
 mod arena;
+mod collect;
 mod compare;
 mod context;
+mod diff;
 mod driver;
+mod erased;
+mod fold;
 mod id;
+mod interner;
+#[cfg(feature = "laws")]
+pub mod laws;
 mod list;
+mod mirror;
 mod node;
+mod pipeline;
+mod print;
+mod rules;
+mod scope;
+mod siblings;
+mod summary;
+mod transform;
 mod walk;
 
+#[doc = include_str!("../TUTORIAL.md")]
+pub mod tutorial {}
+
 pub use action::{Action, Effect, Post, Subject};
-pub use arena::{Arena, Interner, Store};
-pub use context::{Holds, Ir, SortFn};
-pub use driver::{Dispatch, HookFn};
-pub use id::Id;
-pub use jibe_visit_derive::{Ir, Node};
+pub use arena::{Arena, Store};
+pub use collect::Root;
+pub use context::{EachSort, Holds, Ir, PerSort, SortFn};
+pub use diff::Change;
+pub use driver::{Both, Dispatch, EnterHook, HookFn, LeaveHook, SuffixHook};
+pub use fold::{Cache, Fold, FoldId, Folded};
+pub use id::{AnyId, Id, Sort};
+pub use interner::Interner;
+pub use jibe_visit_derive::{Ir, Mirror, Node, rules};
 pub use list::{List, ListId, Splice};
-pub use node::{ChildFn, Node};
+pub use mirror::{Convert, Converter, Exporter, Importer, Mirror};
+pub use node::{ChildFn, ChildMap, Children, Likeness, Node};
+pub use pipeline::*;
+pub use print::Tree;
+pub use rules::{RuleReport, Rules, StopReason};
+pub use scope::{Path, Scopes};
+pub use summary::{Flags, Interest, Summary};
 pub use walk::{Event, Walk};
+
+/// For the expansions of the macros.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::node::payload::*;
+    pub use crate::rules::pattern::*;
+}

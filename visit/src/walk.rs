@@ -1,11 +1,13 @@
 //! Reading a tree without changing it.
 
-use crate::node::push_children;
-use crate::{Holds, Id, Ir, Node, SortFn};
+use hashbrown::HashSet;
 
-/// A step of a [`Walk`].
+use crate::erased::{for_any_sort, push_children};
+use crate::{AnyId, Holds, Id, Interest, Ir};
+
+/// A step of a [`Walk`], or of the driver.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Event<AnyId> {
+pub enum Event {
     /// Before the children of the node.
     Enter(AnyId),
     /// After them.
@@ -13,17 +15,30 @@ pub enum Event<AnyId> {
 }
 
 /// A depth-first walk that keeps its own stack. See [`Ir::walk`].
-pub struct Walk<'cx, Cx: Ir> {
+pub struct Walk<'cx, Cx> {
     cx: &'cx Cx,
-    pending: Vec<Event<Cx::AnyId>>,
+    pending: Vec<Event>,
     /// The node just entered. Its children are queued late, so that they can be skipped.
-    entered: Option<Cx::AnyId>,
-    children: Vec<Cx::AnyId>,
+    entered: Option<AnyId>,
+    children: Vec<AnyId>,
+    interest: Interest,
+    seen: Option<HashSet<AnyId>>,
 }
 
 impl<'cx, Cx: Ir> Walk<'cx, Cx> {
-    pub(crate) fn new(cx: &'cx Cx, root: Cx::AnyId) -> Self {
-        Self { cx, pending: vec![Event::Enter(root)], entered: None, children: Vec::new() }
+    pub(crate) fn new(cx: &'cx Cx, root: AnyId) -> Self {
+        let (pending, children) = (vec![Event::Enter(root)], Vec::new());
+        Self { cx, pending, entered: None, children, interest: Interest::ALL, seen: None }
+    }
+
+    /// Leaves out all but the first occurrence of a shared node.
+    pub fn distinct(self) -> Self {
+        Self { seen: Some(HashSet::new()), ..self }
+    }
+
+    /// Leaves out the subtrees that are known to be of no interest.
+    pub fn within(self, interest: Interest) -> Self {
+        Self { interest, ..self }
     }
 
     /// Makes the next event the `Leave` of the node that was just entered.
@@ -37,41 +52,47 @@ impl<'cx, Cx: Ir> Walk<'cx, Cx> {
         Cx: Holds<N>,
     {
         self.filter_map(|event| match event {
-            Event::Enter(id) => Cx::recover(id),
+            Event::Enter(id) => id.typed::<Cx, N>(),
             Event::Leave(_) => None,
+        })
+    }
+
+    /// The nodes of sort `N`, children before parents.
+    pub fn ids_up<N>(self) -> impl Iterator<Item = Id<N>>
+    where
+        Cx: Holds<N>,
+    {
+        self.filter_map(|event| match event {
+            Event::Enter(_) => None,
+            Event::Leave(id) => id.typed::<Cx, N>(),
         })
     }
 }
 
 impl<Cx: Ir> Iterator for Walk<'_, Cx> {
-    type Item = Event<Cx::AnyId>;
+    type Item = Event;
 
-    fn next(&mut self) -> Option<Self::Item> {
+    fn next(&mut self) -> Option<Event> {
         if let Some(parent) = self.entered.take() {
-            Cx::with_sort(parent, PushChildren { cx: self.cx, children: &mut self.children });
+            push_children(parent, self.cx, &mut self.children);
             self.pending.extend(self.children.drain(..).rev().map(Event::Enter));
         }
-        let event = self.pending.pop()?;
-        if let Event::Enter(id) = event {
-            self.pending.push(Event::Leave(id));
-            self.entered = Some(id);
+        loop {
+            let event = self.pending.pop()?;
+            let Event::Enter(id) = event else { return Some(event) };
+            if may_hold(id, self.cx, self.interest)
+                && self.seen.as_mut().is_none_or(|seen| seen.insert(id))
+            {
+                self.pending.push(Event::Leave(id));
+                self.entered = Some(id);
+                return Some(event);
+            }
         }
-        Some(event)
     }
 }
 
-struct PushChildren<'a, Cx: Ir> {
-    cx: &'a Cx,
-    children: &'a mut Vec<Cx::AnyId>,
-}
-
-impl<Cx: Ir> SortFn<Cx> for PushChildren<'_, Cx> {
-    type Output = ();
-
-    fn call<N: Node<Cx>>(self, id: Id<N>)
-    where
-        Cx: Holds<N>,
-    {
-        push_children(self.cx.arena().get(id), self.children);
+for_any_sort! {
+    fn may_hold(id, cx: &'a Cx, interest: Interest) -> bool {
+        cx.may_hold(id, interest)
     }
 }

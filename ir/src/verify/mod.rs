@@ -124,12 +124,11 @@ impl ModuleChecker<'_> {
         let cx = self.cx;
         let mut walk = cx.walk(cdef);
         while let Some(event) = walk.next() {
-            match event {
-                Event::Enter(AnyId::Ctyp(ty)) => {
-                    problems.extend(self.ctyp(ty).map(|problem| (None, problem)))
-                }
-                Event::Enter(AnyId::Instrs(_)) => {}
-                _ => continue,
+            let Event::Enter(id) = event else { continue };
+            if let Some(ty) = cx.downcast(id) {
+                problems.extend(self.ctyp(ty).map(|problem| (None, problem)));
+            } else if cx.downcast::<jibe_visit::List<InstrId>>(id).is_none() {
+                continue;
             }
             walk.skip_children();
         }

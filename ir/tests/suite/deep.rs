@@ -14,6 +14,8 @@ fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
 struct Widen;
 
 impl Visitor for Widen {
+    const PURE: bool = true;
+
     fn ctyp(&mut self, cx: &mut Context, ty: CtypId) -> Action<Self, CtypId> {
         if cx[ty] == Ctyp::Fbits(32) { ChangeTo(cx.add(Ctyp::Fbits(64))) } else { DoChildren }
     }
@@ -105,7 +107,7 @@ fn a_pure_rewrite_is_linear_in_the_distinct_nodes() {
     let x = cx.add(Cval::Id(name, word));
     let dag = (0..60).fold(x, |inner, _| cx.op(Op::Bvadd, [inner, inner]));
     let nodes = cx.node_count();
-    let Ok(widened) = cx.rewrite(&mut Widen, dag);
+    let widened = cx.visit(&mut Widen, dag);
     assert_ne!(widened, dag);
     assert_eq!(
         cx.node_count() - nodes,

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use fastrand::Rng;
 use jibe_ir::*;
-use jibe_visit::{Action::*, Event, Holds, Id, Ir, Splice};
+use jibe_visit::{Action::*, Event, Holds, Id, Ir, List, Sort, Splice};
 
 /// Half of the modules are nested past the depth at which the driver stops recursing.
 fn sample(seed: u64) -> (Context, ModuleId) {
@@ -49,7 +49,7 @@ pub fn identity_keeps_every_id(seed: u64) {
     let (mut cx, module) = sample(seed);
     let nodes = cx.node_count();
     assert_eq!(cx.visit(&mut Identity, module), module);
-    assert_eq!(cx.rewrite(&mut Identity, module), Ok(module));
+    assert_eq!(cx.transform_up(module, |_, id: CvalId| id), module);
     assert_eq!(cx.node_count(), nodes);
     assert_eq!(cx.visit(&mut Copier, module), module);
 }
@@ -70,7 +70,7 @@ pub fn one_change_rebuilds_only_its_path(seed: u64) {
     for event in cx.walk(module) {
         match event {
             Event::Enter(id) => {
-                ancestors_of_each_value.extend(matches!(id, AnyId::Cval(_)).then_some(depth));
+                ancestors_of_each_value.extend(cx.downcast::<Cval>(id).map(|_| depth));
                 old.insert(id);
                 depth += 1;
             }
@@ -83,11 +83,10 @@ pub fn one_change_rebuilds_only_its_path(seed: u64) {
 
     let changed = cx.visit(&mut ReplaceOne(Some(target), marker), module);
     assert_eq!(cx.node_count() - nodes, ancestors_of_each_value[target]);
-    let is_new_value = |event: &Event<AnyId>| matches!(event, Event::Enter(id @ (AnyId::Cval(_) | AnyId::Instr(_))) if !old.contains(id));
-    assert!(
-        (1..=ancestors_of_each_value[target])
-            .contains(&cx.walk(changed).filter(is_new_value).count())
-    );
+    let values = cx.walk(changed).ids::<Cval>().map(|id| cx.erase(id));
+    let instrs = cx.walk(changed).ids::<Instr>().map(|id| cx.erase(id));
+    let new = values.chain(instrs).filter(|id| !old.contains(id)).count();
+    assert!((1..=ancestors_of_each_value[target]).contains(&new));
     assert_eq!(Tree::of(&cx, module), before, "the old version is intact");
 }
 
@@ -123,6 +122,16 @@ enum Hook {
     Instrs,
 }
 
+impl Hook {
+    const SORTS: [(Self, Sort); 5] = [
+        (Self::Ctyp, <Context as Holds<Ctyp>>::SORT),
+        (Self::Name, <Context as Holds<Name>>::SORT),
+        (Self::Cval, <Context as Holds<Cval>>::SORT),
+        (Self::Instr, <Context as Holds<Instr>>::SORT),
+        (Self::Instrs, <Context as Holds<List<InstrId>>>::SORT),
+    ];
+}
+
 impl Tree {
     fn of<N>(cx: &Context, root: Id<N>) -> Self
     where
@@ -134,18 +143,8 @@ impl Tree {
                 open.push(Vec::new());
                 continue;
             };
-            let (hook, debug) = match id {
-                AnyId::Ctyp(id) => (Some(Hook::Ctyp), format!("{:?}", cx[id])),
-                AnyId::Name(id) => (Some(Hook::Name), format!("{:?}", cx[id])),
-                AnyId::Cval(id) => (Some(Hook::Cval), format!("{:?}", cx[id])),
-                AnyId::Instr(id) => (Some(Hook::Instr), format!("{:?}", cx[id].kind)),
-                AnyId::Instrs(_) => (Some(Hook::Instrs), String::new()),
-                AnyId::Ident(id) => (None, cx[id].0.to_string()),
-                AnyId::Number(id) => (None, cx[id].0.to_string()),
-                _ => (None, String::new()),
-            };
-            let label =
-                debug.split(['(', ')', ' ']).filter(|word| !word.starts_with('#')).collect();
+            let hook = Hook::SORTS.iter().find(|&&(_, sort)| sort == id.sort()).map(|it| it.0);
+            let label = Some(cx.label(id)).filter(|it| !it.starts_with('[')).unwrap_or_default();
             let children = open.pop().unwrap();
             open.last_mut().unwrap().push(Self { hook, label, children });
         }

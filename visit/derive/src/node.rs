@@ -1,75 +1,191 @@
 //! `#[derive(Node)]`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Attribute, Data, DeriveInput, Error, Result, parse_quote, parse_quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{DeriveInput, Error, GenericArgument, Ident, PathArguments, Result, Type};
+use syn::{parse_quote, parse_quote_spanned};
+
+use crate::all;
+use crate::declaration::{Declaration, Field, mentions};
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
-    let shapes = match &input.data {
-        Data::Struct(data) => vec![(quote!(Self), &data.fields)],
-        Data::Enum(data) => (data.variants.iter())
-            .map(|variant| {
-                let name = &variant.ident;
-                (quote!(Self::#name), &variant.fields)
-            })
-            .collect(),
-        Data::Union(_) => return Err(Error::new_spanned(input, "a union cannot be a node")),
-    };
+    let declaration = Declaration::new(input)?;
+    all(declaration.fields().map(|field| match nests(field.ty, &input.ident) && !field.is_payload {
+        true => Err(Error::new_spanned(
+            field.ty,
+            format!("a node names its children by id: write `Id<{}>`", input.ident),
+        )),
+        false => Ok(()),
+    }))?;
+    let parts = [node, children, self_conversion, payload_checks].map(|part| part(&declaration));
+    Ok(quote!(#(#parts)*))
+}
 
-    let all_payload = is_payload(&input.attrs)?;
-    let mut child_types = Vec::new();
-    let mut arms = Vec::new();
-    for (path, fields) in shapes {
-        let (mut bindings, mut calls) = (Vec::new(), Vec::new());
-        for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
-            if all_payload || is_payload(&field.attrs)? {
-                continue;
-            }
-            let binding = format_ident!("field_{index}");
-            bindings.push(quote!(#member: #binding));
-            calls.push(quote_spanned!(field.span()=> ::jibe_visit::Node::children(#binding, f)?;));
-            child_types.push(&field.ty);
-        }
-        arms.push(quote!(#path { #(#bindings,)* .. } => { #(#calls)* }));
-    }
+fn node(declaration: &Declaration) -> TokenStream {
+    let generic = declaration.fields().filter(|field| declaration.is_generic(field.ty));
+    let generics = declaration.generics(generic.map(|&Field { ty, is_payload, .. }| match is_payload {
+        true => parse_quote!(#ty: ::core::cmp::PartialEq),
+        false => parse_quote!(#ty: ::jibe_visit::Node),
+    }));
+    let header = declaration.header(&generics, quote!(::jibe_visit::Node));
+    let (own, tracked) = (quote!(Self), declaration.marks.tracked);
+    let entered = declaration.fields().filter(|field| !field.is_payload).map(|field| field.ty);
 
-    let mut generics = input.generics.clone();
-    generics.params.push(parse_quote!(__Cx: ::jibe_visit::Ir));
-    let predicates = &mut generics.make_where_clause().predicates;
-    predicates.push(parse_quote!(Self: ::core::clone::Clone + ::core::cmp::PartialEq));
-    for ty in &child_types {
-        predicates.push(parse_quote_spanned!(ty.span()=> #ty: ::jibe_visit::Node<__Cx>));
-    }
-    let (impl_generics, _, where_clause) = generics.split_for_impl();
-    let (_, type_generics, _) = input.generics.split_for_impl();
-    let name = &input.ident;
+    let is_like = declaration.matched(quote!(self), &own, |shape| {
+        let others = shape.with(&own, |field| other(field).to_token_stream());
+        let fields = shape.fields.iter().map(fields_alike);
+        quote!(match other { #others => true #(&& #fields)*, _ => false })
+    });
+    let digest = declaration.matched(quote!(self), &own, |shape| {
+        let digests = shape.fields.iter().map(|field @ Field { ty, binding, .. }| match field.is_payload {
+            true => quote_spanned!(field.span()=> (&&&Payload(#binding)).feed(state);),
+            false => quote!(<#ty as ::jibe_visit::Node>::digest(#binding, state);),
+        });
+        quote!(#(#digests)*)
+    });
+    let variant = (declaration.shapes.len() > 1)
+        .then(|| quote!(::core::hash::Hash::hash(&::core::mem::discriminant(self), state);));
+    let flags = declaration.matched(quote!(self), &own, |shape| {
+        let marked = declaration.marks.flags.iter().chain(&shape.marks.flags);
+        let fields = shape.fields.iter().filter(|field| !field.is_payload && !field.is_side);
+        let (types, bindings): (Vec<_>, Vec<_>) = fields.map(|it| (it.ty, &it.binding)).unzip();
+        quote!(::jibe_visit::Flags::NONE #(| #marked)* #(| <#types as ::jibe_visit::Node>::flags(#bindings))*)
+    });
 
-    Ok(quote! {
-        #[automatically_derived]
-        impl #impl_generics ::jibe_visit::Node<__Cx> for #name #type_generics #where_clause {
-            const HAS_CHILDREN: bool =
-                false #(|| <#child_types as ::jibe_visit::Node<__Cx>>::HAS_CHILDREN)*;
+    let payload_traits = quote!(use ::jibe_visit::__private::{AsNode, ByAddress, ByEq, ByHash, Payload};);
+    quote! {
+        #header {
+            const HAS_CHILDREN: bool = false #(|| <#entered as ::jibe_visit::Node>::HAS_CHILDREN)*;
+            const TRACKED: bool = #tracked;
 
             #[inline]
-            fn children<__F: ::jibe_visit::ChildFn<__Cx>>(
+            fn is_like(&self, other: &Self, likeness: ::jibe_visit::Likeness) -> bool {
+                #payload_traits
+                #is_like
+            }
+
+            #[inline]
+            fn digest<__H: ::core::hash::Hasher>(&self, state: &mut __H) {
+                #payload_traits
+                #variant
+                #digest
+            }
+
+            #[inline]
+            fn flags(&self) -> ::jibe_visit::Flags {
+                #flags
+            }
+        }
+    }
+}
+
+fn other(field: &Field) -> Ident {
+    format_ident!("{}_of_other", field.binding, span = field.span())
+}
+
+fn fields_alike(field @ Field { ty, binding, .. }: &Field) -> TokenStream {
+    let other = other(field);
+    let likeness = if field.is_side { quote!(::jibe_visit::Likeness::Identical) } else { quote!(likeness) };
+    let alike = match field.is_payload {
+        true => quote_spanned!(field.span()=> (&&&Payload(#binding)).same(#other)),
+        false => quote!(<#ty as ::jibe_visit::Node>::is_like(#binding, #other, #likeness)),
+    };
+    match field.is_side {
+        true => quote!((likeness == ::jibe_visit::Likeness::Equivalent || #alike)),
+        false => alike,
+    }
+}
+
+fn children(declaration: &Declaration) -> TokenStream {
+    let bounds = declaration.fields().filter(|field| !field.is_payload).map(|field @ Field { ty, .. }| {
+        parse_quote_spanned!(field.span()=> #ty: ::jibe_visit::Children<__Cx>)
+    });
+    let mut generics = declaration.generics(bounds.chain([parse_quote!(Self: ::jibe_visit::Node)]));
+    generics.params.push(parse_quote!(__Cx: ::jibe_visit::Ir));
+    let header = declaration.header(&generics, quote!(::jibe_visit::Children<__Cx>));
+
+    let for_each = declaration.matched(quote!(self), &quote!(Self), |shape| {
+        let calls = shape.fields.iter().filter(|field| !field.is_payload).map(|field| {
+            let binding = &field.binding;
+            let call = quote!(::jibe_visit::Children::<__Cx>::for_each_child(#binding, f););
+            if field.is_side { quote!(if __F::WANTS_SIDE_DATA { #call }) } else { call }
+        });
+        quote!(#(#calls)*)
+    });
+    let map = declaration.matched(quote!(self), &quote!(Self), |shape| {
+        let entered = shape.fields.iter().filter(|field| !field.is_payload && !field.is_side);
+        let bindings = entered.map(|field| &field.binding);
+        quote!(#(::jibe_visit::Children::<__Cx>::map_children(#bindings, f)?;)*)
+    });
+    quote! {
+        #header {
+            #[inline]
+            fn for_each_child<__F: ::jibe_visit::ChildFn<__Cx>>(&self, f: &mut __F) {
+                #for_each
+            }
+
+            #[inline]
+            fn map_children<__F: ::jibe_visit::ChildMap<__Cx>>(
                 &mut self,
                 f: &mut __F,
             ) -> ::core::result::Result<(), __F::Stop> {
-                match self { #(#arms)* }
+                #map
                 ::core::result::Result::Ok(())
             }
         }
-    })
+    }
 }
 
-fn is_payload(attributes: &[Attribute]) -> Result<bool> {
-    let mut payload = false;
-    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("node")) {
-        attribute.parse_nested_meta(|meta| {
-            payload = meta.path.is_ident("payload");
-            if payload { Ok(()) } else { Err(meta.error("expected `payload`")) }
-        })?;
+/// A part such as an operator is the same type in a node and in the ordinary tree that it mirrors.
+fn self_conversion(declaration: &Declaration) -> TokenStream {
+    let mut generics = declaration.generics([]);
+    generics.params.push(parse_quote!(__Cx: ::jibe_visit::Ir));
+    let header = declaration.header(&generics, quote!(::jibe_visit::Convert<__Cx, Self>));
+    quote! {
+        #header {
+            fn import(tree: &Self, _: &mut ::jibe_visit::Importer<'_, __Cx>) -> ::core::option::Option<Self> {
+                ::core::option::Option::Some(::core::clone::Clone::clone(tree))
+            }
+
+            fn export(&self, _: &mut ::jibe_visit::Exporter<'_, __Cx>) -> ::core::option::Option<Self> {
+                ::core::option::Option::Some(::core::clone::Clone::clone(self))
+            }
+        }
     }
-    Ok(payload)
+}
+
+/// An id in a payload would be missed by every pass, and its node collected.
+fn payload_checks(declaration: &Declaration) -> TokenStream {
+    let is_checked = |field: &&Field| {
+        let is_own = mentions(field.ty.to_token_stream(), &format_ident!("Self"));
+        field.is_payload && !is_own && !declaration.is_generic(field.ty)
+    };
+    let checks = declaration.fields().filter(is_checked).map(|field @ Field { ty, .. }| {
+        quote_spanned! {field.span()=>
+            const _: () = {
+                #[allow(unused_imports)]
+                use ::jibe_visit::__private::{Opaque, Probe};
+                assert!(!Probe::<#ty>::HOLDS_IDS, "a payload cannot hold ids; remove the mark, or mark it `side`");
+            };
+        }
+    });
+    quote!(#(#checks)*)
+}
+
+/// Whether `ty` has the type `name` in itself, and not behind an id.
+fn nests(ty: &Type, name: &Ident) -> bool {
+    match ty {
+        Type::Array(array) => nests(&array.elem, name),
+        Type::Slice(slice) => nests(&slice.elem, name),
+        Type::Tuple(tuple) => tuple.elems.iter().any(|part| nests(part, name)),
+        Type::Path(ty) if let Some(last) = ty.path.segments.last() => {
+            let is_container = ["Box", "Rc", "Arc", "Vec", "Option"].iter().any(|it| last.ident == it);
+            match &last.arguments {
+                PathArguments::AngleBracketed(arguments) if is_container => (arguments.args.iter())
+                    .any(|it| matches!(it, GenericArgument::Type(inner) if nests(inner, name))),
+                _ => ty.path.segments.len() == 1 && (last.ident == *name || last.ident == "Self"),
+            }
+        }
+        _ => false,
+    }
 }

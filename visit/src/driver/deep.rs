@@ -1,185 +1,173 @@
 //! Visiting a tree that is too deep for recursion: each open visit is a frame in the heap.
 
 use super::list_visit::ListVisit;
-use super::node_visit::{Entered, NodeVisit};
-use super::{Dispatch, Driver, HookFn};
-use crate::node::{push_children, with_children};
-use crate::{Action, Holds, Id, Ir, List, ListId, Node, Splice};
+use super::node_visit::{Entered, NodeVisit, leave_list};
+use super::{Dispatch, Driver, EnterHook, HookFn, LeaveHook, SuffixHook};
+use crate::id::Key;
+use crate::siblings::Siblings;
+use crate::{AnyId, Children, Event, Holds, Id, List, ListId};
 
 #[cold]
 #[inline(never)]
 pub(super) fn visit<'a, Cx: Dispatch<V, E> + 'a, V: 'a, E: 'a>(
     driver: &mut Driver<'_, Cx, V, E>,
-    root: Cx::AnyId,
-) -> Result<Cx::AnyId, E> {
-    let mut frames: Vec<(Cx::AnyId, Box<dyn Frame<Cx, V, E> + 'a>)> = Vec::new();
-    let mut step = Step::Descend(root);
+    mut id: AnyId,
+) -> Result<Key, E> {
+    let mut frames = Vec::new();
     loop {
-        let result = match step {
-            Step::Descend(id) => match driver.recall(id) {
-                Some(result) => Some(result),
-                None => match Cx::with_hook(id, Open(driver))? {
-                    Opened::Done(result) => {
-                        driver.remember(id, result);
-                        Some(result)
-                    }
-                    Opened::Frame(frame) => {
-                        frames.push((id, frame));
-                        None
-                    }
-                },
-            },
-            Step::Finish => match frames.pop() {
-                Some((id, frame)) => {
-                    let result = frame.finish(driver)?;
-                    driver.remember(id, result);
-                    Some(result)
-                }
-                None => None,
-            },
+        let mut result = match Cx::with_hooks(id.sort, Open(driver, id.key))? {
+            Opened::Done(result) => Some(result),
+            Opened::Frame(frame) => {
+                frames.push((id, frame));
+                None
+            }
         };
-        let Some((_, frame)) = frames.last_mut() else { return Ok(result.unwrap_or(root)) };
-        step = frame.resume(driver, result)?;
+        id = loop {
+            let Some((parent, mut frame)) = frames.pop() else { return Ok(result.unwrap_or(id.key)) };
+            if let Some(child) = frame.resume(driver, result)? {
+                frames.push((parent, frame));
+                break child;
+            }
+            let finished = frame.finish(driver)?;
+            driver.remember(parent, finished);
+            result = Some(finished);
+        };
     }
-}
-
-enum Step<AnyId> {
-    Descend(AnyId),
-    Finish,
 }
 
 /// A suspended visit.
-trait Frame<Cx: Ir, V, E> {
-    /// Goes on, given the result of the child that it last asked for.
+trait Frame<Cx, V, E> {
+    /// Takes the result for the child that it last asked for, and asks for the next.
     fn resume(
         &mut self,
         driver: &mut Driver<'_, Cx, V, E>,
-        result: Option<Cx::AnyId>,
-    ) -> Result<Step<Cx::AnyId>, E>;
+        result: Option<Key>,
+    ) -> Result<Option<AnyId>, E>;
 
-    fn finish(self: Box<Self>, driver: &mut Driver<'_, Cx, V, E>) -> Result<Cx::AnyId, E>;
+    fn finish(self: Box<Self>, driver: &mut Driver<'_, Cx, V, E>) -> Result<Key, E>;
 }
 
-/// The children of a node or of a list item, replaced by their results one at a time.
-struct Children<Cx: Ir> {
-    ids: Vec<Cx::AnyId>,
-    finished: usize,
-    changed: bool,
-}
-
-impl<Cx: Ir> Children<Cx> {
-    fn of(node: &impl Node<Cx>) -> Self {
-        let mut ids = Vec::new();
-        push_children(node, &mut ids);
-        Self { ids, finished: 0, changed: false }
-    }
-
-    /// Records a result, and gives the next child to visit.
-    fn advance(&mut self, result: Option<Cx::AnyId>) -> Option<Cx::AnyId> {
-        if let Some(result) = result {
-            self.changed |= std::mem::replace(&mut self.ids[self.finished], result) != result;
-            self.finished += 1;
-        }
-        self.ids.get(self.finished).copied()
-    }
-
-    fn rebuild<N: Node<Cx>>(&self, node: &N) -> Option<N> {
-        self.changed.then(|| with_children(node, &self.ids))
-    }
-}
-
-struct NodeFrame<Cx: Ir, V, N, E> {
+struct NodeFrame<Cx, V, N, E, Leave> {
     visit: NodeVisit<Cx, V, N, E>,
-    children: Children<Cx>,
+    siblings: Siblings,
+    leave: Leave,
 }
 
-impl<Cx: Holds<N>, V, N: Node<Cx>, E> Frame<Cx, V, E> for NodeFrame<Cx, V, N, E> {
-    fn resume(
-        &mut self,
-        _: &mut Driver<'_, Cx, V, E>,
-        result: Option<Cx::AnyId>,
-    ) -> Result<Step<Cx::AnyId>, E> {
-        Ok(self.children.advance(result).map_or(Step::Finish, Step::Descend))
-    }
-
-    fn finish(self: Box<Self>, driver: &mut Driver<'_, Cx, V, E>) -> Result<Cx::AnyId, E> {
-        let rebuilt = self.children.rebuild(self.visit.node(driver.cx));
-        self.visit.leave(driver, rebuilt).map(Cx::erase)
-    }
-}
-
-struct ListFrame<Cx: Ir, V, T, E, Hook> {
-    visit: ListVisit<Cx, V, T, E>,
-    hook: Hook,
-    current: Option<(T, Children<Cx>)>,
-}
-
-impl<Cx: Holds<List<T>>, V, T: Node<Cx>, E, Hook> Frame<Cx, V, E> for ListFrame<Cx, V, T, E, Hook>
-where
-    Hook: Fn(&mut V, &mut Cx, &[T]) -> Action<Cx, V, Splice<T>, E>,
+impl<Cx: Holds<N> + Dispatch<V, E>, V, N: Children<Cx>, E, Leave: LeaveHook<Cx, V, N, E>>
+    Frame<Cx, V, E> for NodeFrame<Cx, V, N, E, Leave>
 {
     fn resume(
         &mut self,
         driver: &mut Driver<'_, Cx, V, E>,
-        mut result: Option<Cx::AnyId>,
-    ) -> Result<Step<Cx::AnyId>, E> {
+        result: Option<Key>,
+    ) -> Result<Option<AnyId>, E> {
+        if let Some(result) = result {
+            self.siblings.accept(result, &mut driver.children);
+        }
+        Ok(self.siblings.next(&driver.children))
+    }
+
+    fn finish(self: Box<Self>, driver: &mut Driver<'_, Cx, V, E>) -> Result<Key, E> {
+        let subject = self.visit.subject;
+        let rebuilt = self.siblings.rebuild(driver.cx.get(subject), &mut driver.children);
+        let visited = rebuilt.map_or(subject, |node| driver.cx.add(node));
+        self.visit.leave(driver, visited, self.leave).map(|id| id.key)
+    }
+}
+
+struct ListFrame<Cx, V, T, E, Hook, Leave> {
+    id: ListId<T>,
+    visit: ListVisit<Cx, V, T, E>,
+    current: Option<(T, Siblings)>,
+    hook: Hook,
+    leave: Leave,
+}
+
+impl<Cx, V, T, E, Hook, Leave> Frame<Cx, V, E> for ListFrame<Cx, V, T, E, Hook, Leave>
+where
+    Cx: Holds<List<T>> + Dispatch<V, E>,
+    T: Children<Cx>,
+    Hook: SuffixHook<Cx, V, T, E>,
+    Leave: LeaveHook<Cx, V, List<T>, E>,
+{
+    fn resume(
+        &mut self,
+        driver: &mut Driver<'_, Cx, V, E>,
+        result: Option<Key>,
+    ) -> Result<Option<AnyId>, E> {
+        if let (Some((_, siblings)), Some(result)) = (&mut self.current, result) {
+            siblings.accept(result, &mut driver.children);
+        }
         loop {
-            if let Some((item, children)) = &mut self.current {
-                if let Some(child) = children.advance(result.take()) {
-                    return Ok(Step::Descend(child));
-                }
-                self.visit.accept(children.rebuild(item));
+            if let Some((_, siblings)) = &self.current
+                && let Some(child) = siblings.next(&driver.children)
+            {
+                return Ok(Some(child));
             }
-            let Some(item) = self.visit.next_item(driver, &self.hook)? else {
-                return Ok(Step::Finish);
-            };
-            let children = Children::of(&item);
-            self.current = Some((item, children));
+            if let Some((item, siblings)) = self.current.take() {
+                self.visit.accept(siblings.rebuild(&item, &mut driver.children));
+            }
+            let Some(item) = self.visit.next_item(driver, &mut self.hook)? else { return Ok(None) };
+            let siblings = Siblings::of(&item, &mut driver.children);
+            self.current = Some((item, siblings));
         }
     }
 
-    fn finish(self: Box<Self>, driver: &mut Driver<'_, Cx, V, E>) -> Result<Cx::AnyId, E> {
-        self.visit.finish(driver).map(Cx::erase)
+    fn finish(self: Box<Self>, driver: &mut Driver<'_, Cx, V, E>) -> Result<Key, E> {
+        let visited = self.visit.finish(driver)?;
+        leave_list(driver, self.id, visited, self.leave).map(|id| id.key)
     }
 }
 
 /// Starts the visit of a node or a list.
-struct Open<'d, 'cx, Cx: Ir, V, E>(&'d mut Driver<'cx, Cx, V, E>);
+struct Open<'d, 'cx, Cx, V, E>(&'d mut Driver<'cx, Cx, V, E>, Key);
 
-enum Opened<'a, Cx: Ir, V, E> {
-    Done(Cx::AnyId),
+enum Opened<'a, Cx, V, E> {
+    Done(Key),
     Frame(Box<dyn Frame<Cx, V, E> + 'a>),
 }
 
-impl<'a, Cx: Ir + 'a, V: 'a, E: 'a> HookFn<'a, Cx, V, E> for Open<'_, '_, Cx, V, E> {
+impl<'a, Cx: Dispatch<V, E> + 'a, V: 'a, E: 'a> HookFn<'a, Cx, V, E> for Open<'_, '_, Cx, V, E> {
     type Output = Result<Opened<'a, Cx, V, E>, E>;
 
-    fn node<N: Node<Cx> + 'a>(
+    fn node<N: Children<Cx>>(
         self,
-        id: Id<N>,
-        hook: impl Fn(&mut V, &mut Cx, Id<N>) -> Action<Cx, V, Id<N>, E>,
+        enter: impl EnterHook<Cx, V, N, E>,
+        leave: impl LeaveHook<Cx, V, N, E> + 'a,
     ) -> Self::Output
     where
         Cx: Holds<N>,
     {
-        Ok(match NodeVisit::enter(self.0, id, hook)? {
-            Entered::Done(result) => Opened::Done(Cx::erase(result)),
+        let (driver, id) = (self.0, Id::<N>::new(self.1));
+        if let Some(result) = driver.shortcut(id) {
+            return Ok(Opened::Done(result.key));
+        }
+        Ok(match NodeVisit::enter(driver, id, enter)? {
+            Entered::Done(result) => {
+                driver.remember(driver.cx.erase(id), result.key);
+                Opened::Done(result.key)
+            }
             Entered::Children(visit) => {
-                let children = Children::of(visit.node(self.0.cx));
-                Opened::Frame(Box::new(NodeFrame { visit, children }))
+                let siblings = Siblings::of(driver.cx.get(visit.subject), &mut driver.children);
+                Opened::Frame(Box::new(NodeFrame { visit, siblings, leave }))
             }
         })
     }
 
-    fn list<T: Node<Cx> + 'a>(
+    fn list<T: Children<Cx>>(
         self,
-        id: ListId<T>,
-        hook: impl Fn(&mut V, &mut Cx, &[T]) -> Action<Cx, V, Splice<T>, E> + 'a,
+        hook: impl SuffixHook<Cx, V, T, E> + 'a,
+        leave: impl LeaveHook<Cx, V, List<T>, E> + 'a,
     ) -> Self::Output
     where
         Cx: Holds<List<T>>,
     {
-        let visit = ListVisit::new(self.0.cx, id);
-        Ok(Opened::Frame(Box::new(ListFrame { visit, hook, current: None })))
+        let (driver, id) = (self.0, ListId::<T>::new(self.1));
+        if let Some(result) = driver.shortcut(id) {
+            return Ok(Opened::Done(result.key));
+        }
+        Cx::track(driver.visitor, Event::Enter(driver.cx.erase(id)));
+        let visit = ListVisit::new(id, driver.cx.get(id), 0);
+        Ok(Opened::Frame(Box::new(ListFrame { id, visit, current: None, hook, leave })))
     }
 }

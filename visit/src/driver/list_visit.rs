@@ -1,37 +1,30 @@
 //! What the actions mean for a list, whose hook sees every suffix.
 
-use super::Driver;
-use super::node_visit::settle;
-use crate::action::Afterwards;
-use crate::{Action, Holds, List, ListId, Splice};
+use smallvec::SmallVec;
 
-/// The visit of one list. It allocates nothing until something changes.
+use super::node_visit::settle;
+use super::{Driver, SuffixHook};
+use crate::action::Afterwards;
+use crate::{Action, Children, Holds, List, ListId, Splice};
+
+/// A copy of a list with a gap at the cursor, so that an edit there costs only its own size.
 pub(super) struct ListVisit<Cx, V, T, E> {
     original: ListId<T>,
-    items: List<T>,
-    /// How many items are finished.
-    position: usize,
-    /// Present from the first change on.
-    edited: Option<Edited<T>>,
+    /// The finished items, the gap, and the suffix.
+    items: SmallVec<[T; 8]>,
+    gap: std::ops::Range<usize>,
+    changed: bool,
     /// Whether a hook edited the list, in which case the result may yet equal the original.
     spliced: bool,
     /// Each with the position of its suffix.
     afterwards: Vec<(usize, Afterwards<Cx, V, Splice<T>, E>)>,
 }
 
-/// A list with a gap at the cursor, so that an edit there costs only its own size.
-struct Edited<T> {
-    before: Vec<T>,
-    /// The suffix is `after[start..]`; what precedes it is room for insertions.
-    after: Vec<T>,
-    start: usize,
-}
-
-impl<Cx: Holds<List<T>>, V, T: Clone, E> ListVisit<Cx, V, T, E> {
+impl<Cx: Holds<List<T>>, V, T: Children<Cx>, E> ListVisit<Cx, V, T, E> {
     #[inline]
-    pub(super) fn new(cx: &Cx, original: ListId<T>) -> Self {
-        let items = cx.arena().get(original).clone();
-        Self { original, items, position: 0, edited: None, spliced: false, afterwards: Vec::new() }
+    pub(super) fn new(original: ListId<T>, items: &[T], finished: usize) -> Self {
+        let (items, gap, afterwards) = (items.into(), finished..finished, Vec::new());
+        Self { original, items, gap, changed: false, spliced: false, afterwards }
     }
 
     /// Calls the hook on the current suffix. Returns the item whose children are to be visited
@@ -40,36 +33,46 @@ impl<Cx: Holds<List<T>>, V, T: Clone, E> ListVisit<Cx, V, T, E> {
     pub(super) fn next_item(
         &mut self,
         driver: &mut Driver<'_, Cx, V, E>,
-        hook: impl Fn(&mut V, &mut Cx, &[T]) -> Action<Cx, V, Splice<T>, E>,
+        hook: &mut impl SuffixHook<Cx, V, T, E>,
     ) -> Result<Option<T>, E> {
-        match hook(driver.visitor, driver.cx, self.suffix()) {
-            Action::SkipChildren => return Ok(None),
-            Action::ChangeTo(splice) => {
-                self.splice(splice);
-                return Ok(None);
+        loop {
+            match hook(driver.visitor, driver.cx, self.suffix()) {
+                Action::SkipChildren => return Ok(None),
+                Action::ChangeTo(splice) => {
+                    self.splice(splice);
+                    return Ok(None);
+                }
+                Action::DoChildren => {}
+                Action::DoChildrenPost(effect) => {
+                    self.afterwards.push((self.gap.start, Afterwards::Effect(effect)));
+                }
+                Action::ChangeDoChildrenPost(splice, post) => {
+                    self.splice(splice);
+                    self.afterwards.push((self.gap.start, Afterwards::Post(post)));
+                }
+                Action::Replace(splice) => {
+                    let inserted = splice.insert.len();
+                    let removed = self.splice(splice);
+                    (0..inserted).for_each(|_| self.accept(None));
+                    if removed > 0 {
+                        continue;
+                    }
+                }
+                Action::Stop(stop) => return Err(stop),
             }
-            Action::DoChildren => {}
-            Action::DoChildrenPost(effect) => {
-                self.afterwards.push((self.position, Afterwards::Effect(effect)));
-            }
-            Action::ChangeDoChildrenPost(splice, post) => {
-                self.splice(splice);
-                self.afterwards.push((self.position, Afterwards::Post(post)));
-            }
-            Action::Stop(stop) => return Err(stop),
+            return Ok(self.suffix().first().cloned());
         }
-        Ok(self.suffix().first().cloned())
     }
 
     /// Moves past the current item, or past its replacement.
     #[inline]
     pub(super) fn accept(&mut self, replacement: Option<T>) {
-        if replacement.is_some() || self.edited.is_some() {
-            let edited = self.edit();
-            edited.before.push(replacement.unwrap_or_else(|| edited.after[edited.start].clone()));
-            edited.start += 1;
+        self.changed |= replacement.is_some();
+        match replacement {
+            Some(item) => self.items[self.gap.start] = item,
+            None => self.items.swap(self.gap.start, self.gap.end),
         }
-        self.position += 1;
+        self.gap = self.gap.start + 1..self.gap.end + 1;
     }
 
     /// Runs the post functions, last suffix first, and stores the list if it changed.
@@ -86,59 +89,41 @@ impl<Cx: Holds<List<T>>, V, T: Clone, E> ListVisit<Cx, V, T, E> {
                 }
             }
         }
-        let Some(Edited { before, mut after, start }) = self.edited else {
+        if !self.changed && !self.spliced {
             return Ok(self.original);
-        };
-        let list = cx.store(before.into_iter().chain(after.drain(start..)).collect());
+        }
+        let list = cx.list(self.items[..self.gap.start].iter().chain(self.suffix()).cloned());
         Ok(if self.spliced { settle(*cx, self.original, list) } else { list })
     }
 
     #[inline]
     fn suffix(&self) -> &[T] {
-        match &self.edited {
-            None => &self.items[self.position..],
-            Some(edited) => &edited.after[edited.start..],
-        }
+        &self.items[self.gap.end..]
     }
 
-    fn edit(&mut self) -> &mut Edited<T> {
-        self.edited.get_or_insert_with(|| Edited {
-            before: self.items[..self.position].to_vec(),
-            after: self.items.to_vec(),
-            start: self.position,
-        })
-    }
-
-    fn splice(&mut self, Splice { remove, insert }: Splice<T>) {
+    /// Says how many items it removed.
+    #[inline]
+    fn splice(&mut self, Splice { remove, insert }: Splice<T>) -> usize {
         let remove = remove.min(self.suffix().len());
-        if remove > 0 || !insert.is_empty() {
-            self.spliced = true;
-            let edited = self.edit();
-            edited.start += remove;
-            insert.into_iter().rev().for_each(|item| edited.push_front(item));
+        self.spliced |= remove > 0 || !insert.is_empty();
+        self.gap.end += remove;
+        for item in insert.into_iter().rev() {
+            if self.gap.is_empty() {
+                // Doubling the room keeps the cost of an insertion constant on average.
+                let room = self.items.len() + 1;
+                self.items.insert_many(self.gap.start, std::iter::repeat_n(item.clone(), room));
+                self.gap.end += room;
+            }
+            self.gap.end -= 1;
+            self.items[self.gap.end] = item;
         }
+        remove
     }
 
     fn rewind(&mut self, position: usize) {
-        self.position = position;
-        if let Some(edited) = &mut self.edited {
-            while edited.before.len() > position
-                && let Some(item) = edited.before.pop()
-            {
-                edited.push_front(item);
-            }
+        while self.gap.start > position {
+            self.gap = self.gap.start - 1..self.gap.end - 1;
+            self.items.swap(self.gap.start, self.gap.end);
         }
-    }
-}
-
-impl<T: Clone> Edited<T> {
-    fn push_front(&mut self, item: T) {
-        if self.start == 0 {
-            // Doubling the room keeps the cost of an insertion constant on average.
-            self.start = self.after.len() + 1;
-            self.after.splice(..0, std::iter::repeat_n(item.clone(), self.start));
-        }
-        self.start -= 1;
-        self.after[self.start] = item;
     }
 }

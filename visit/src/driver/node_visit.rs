@@ -1,15 +1,15 @@
 //! What the actions mean for a node.
 
-use super::Driver;
+use super::{Dispatch, Driver, EnterHook, LeaveHook};
 use crate::action::Afterwards;
-use crate::{Action, Holds, Id};
+use crate::{Action, Event, Holds, Id, List, ListId};
 
 /// The visit of one node, between its hook and the end of its children.
 pub(super) struct NodeVisit<Cx, V, N, E> {
     original: Id<N>,
     /// The node whose children are visited.
-    subject: Id<N>,
-    afterwards: Option<Afterwards<Cx, V, Id<N>, E>>,
+    pub(super) subject: Id<N>,
+    pub(super) afterwards: Option<Afterwards<Cx, V, Id<N>, E>>,
 }
 
 pub(super) enum Entered<Cx, V, N, E> {
@@ -17,54 +17,85 @@ pub(super) enum Entered<Cx, V, N, E> {
     Children(NodeVisit<Cx, V, N, E>),
 }
 
-impl<Cx: Holds<N>, V, N, E> NodeVisit<Cx, V, N, E> {
+impl<Cx: Holds<N> + Dispatch<V, E>, V, N, E> NodeVisit<Cx, V, N, E> {
     #[inline]
     pub(super) fn enter(
         driver: &mut Driver<'_, Cx, V, E>,
         original: Id<N>,
-        hook: impl Fn(&mut V, &mut Cx, Id<N>) -> Action<Cx, V, Id<N>, E>,
+        hook: impl EnterHook<Cx, V, N, E>,
     ) -> Result<Entered<Cx, V, N, E>, E> {
-        let (subject, afterwards) = match hook(driver.visitor, driver.cx, original) {
+        let action = hook(driver.visitor, driver.cx, original);
+        let entered = Self::obey(driver.cx, original, action)?;
+        if let Entered::Children(visit) = &entered {
+            Cx::track(driver.visitor, Event::Enter(driver.cx.erase(visit.subject)));
+        }
+        Ok(entered)
+    }
+
+    #[inline]
+    pub(super) fn obey(
+        cx: &Cx,
+        original: Id<N>,
+        action: Action<Cx, V, Id<N>, E>,
+    ) -> Result<Entered<Cx, V, N, E>, E> {
+        let (subject, afterwards) = match action {
             Action::SkipChildren => return Ok(Entered::Done(original)),
-            Action::ChangeTo(new) => return Ok(Entered::Done(settle(driver.cx, original, new))),
+            Action::ChangeTo(new) | Action::Replace(new) => {
+                return Ok(Entered::Done(settle(cx, original, new)));
+            }
             Action::DoChildren => (original, None),
             Action::DoChildrenPost(effect) => (original, Some(Afterwards::Effect(effect))),
-            Action::ChangeDoChildrenPost(new, post) => (new, Some(Afterwards::Post(post))),
+            Action::ChangeDoChildrenPost(new, post) => {
+                (settle(cx, original, new), Some(Afterwards::Post(post)))
+            }
             Action::Stop(stop) => return Err(stop),
         };
         Ok(Entered::Children(Self { original, subject, afterwards }))
     }
 
-    #[inline]
-    pub(super) fn node<'cx>(&self, cx: &'cx Cx) -> &'cx N {
-        cx.arena().get(self.subject)
-    }
-
-    /// Ends the visit. `rebuilt` is the node with its new children, if any of them changed.
+    /// Ends the visit. `visited` is the subject with its new children.
     #[inline]
     pub(super) fn leave(
         self,
         driver: &mut Driver<'_, Cx, V, E>,
-        rebuilt: Option<N>,
+        visited: Id<N>,
+        hook: impl LeaveHook<Cx, V, N, E>,
     ) -> Result<Id<N>, E> {
         let Driver { cx, visitor, .. } = driver;
-        let visited = rebuilt.map_or(self.subject, |node| cx.store(node));
-        match self.afterwards {
-            None => Ok(visited),
-            Some(Afterwards::Effect(effect)) => effect(visitor, cx).map(|()| visited),
-            Some(Afterwards::Post(post)) => {
-                let result = post(visitor, cx, &visited)?;
-                // Whether `visited` is a change is known, so a deep chain is not compared again
-                // at each of its levels.
-                let known = self.subject == self.original && cx.equal(visited, result);
-                Ok(if known { visited } else { settle(*cx, self.original, result) })
-            }
+        Cx::track(visitor, Event::Leave(cx.erase(self.subject)));
+        let mut result = hook(visitor, cx, visited)?;
+        if let Some(afterwards) = self.afterwards {
+            result = afterwards.run(visitor, cx, result)?;
         }
+        Ok(match self.subject == self.original {
+            true => settle_after(*cx, self.original, visited, result),
+            false => settle(*cx, self.original, result),
+        })
     }
+}
+
+#[inline]
+pub(super) fn leave_list<Cx: Holds<List<T>> + Dispatch<V, E>, V, T, E>(
+    Driver { cx, visitor, .. }: &mut Driver<'_, Cx, V, E>,
+    original: ListId<T>,
+    visited: ListId<T>,
+    hook: impl LeaveHook<Cx, V, List<T>, E>,
+) -> Result<ListId<T>, E> {
+    Cx::track(visitor, Event::Leave(cx.erase(original)));
+    hook(visitor, cx, visited).map(|result| settle_after(*cx, original, visited, result))
 }
 
 /// A fresh node that equals the old one is no change.
 #[inline]
-pub(super) fn settle<Cx: Holds<N>, N>(cx: &Cx, old: Id<N>, new: Id<N>) -> Id<N> {
-    if cx.equal(old, new) { old } else { new }
+pub(crate) fn settle<Cx: Holds<N>, N>(cx: &Cx, old: Id<N>, new: Id<N>) -> Id<N> {
+    if old == new || cx.equal(old, new) { old } else { new }
+}
+
+/// Whether `visited` is a change is known, so a deep chain is not compared again at each level.
+#[inline]
+fn settle_after<Cx: Holds<N>, N>(cx: &Cx, original: Id<N>, visited: Id<N>, result: Id<N>) -> Id<N> {
+    match settle(cx, visited, result) {
+        result if result == visited || original == visited => result,
+        result => settle(cx, original, result),
+    }
 }

@@ -1,0 +1,135 @@
+//! `rules!`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::{Parse, ParseStream};
+use syn::spanned::Spanned;
+use syn::{Arm, Error, Expr, Ident, Pat, Result, Stmt, Token, Type, braced, parse_quote};
+
+use crate::all;
+use crate::pattern::{Matcher, alternatives, is_constructor};
+
+pub(crate) struct Rules {
+    capture: Option<Token![move]>,
+    cx: Parameter,
+    state: Parameter,
+    rules: Vec<(Ident, Arm)>,
+}
+
+/// `name: &mut Type`.
+struct Parameter(Ident, Type);
+
+impl Parse for Parameter {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let name = input.parse()?;
+        let _: (Token![:], Token![&], Token![mut]) = (input.parse()?, input.parse()?, input.parse()?);
+        Ok(Self(name, input.parse()?))
+    }
+}
+
+impl Parse for Rules {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let (capture, _, cx) = (input.parse()?, input.parse::<Token![|]>()?, input.parse()?);
+        let state = match input.parse::<Option<Token![,]>>()? {
+            Some(_) => input.parse()?,
+            None => parse_quote!(__state: &mut ()),
+        };
+        input.parse::<Token![|]>()?;
+        let (arms, mut rules);
+        braced!(arms in input);
+        rules = Vec::new();
+        while !arms.is_empty() {
+            if !(arms.peek2(Token![:]) && !arms.peek2(Token![::])) {
+                return Err(arms.error("a rule starts with its name: `name: pattern => result`"));
+            }
+            let (name, _) = (arms.parse()?, arms.parse::<Token![:]>()?);
+            rules.push((name, arms.parse()?));
+        }
+        Ok(Self { capture, cx, state, rules })
+    }
+}
+
+pub(crate) fn expand(rules: &Rules) -> Result<TokenStream> {
+    let Rules { capture, cx: Parameter(cx, context), state: Parameter(state, state_type), .. } = rules;
+    let id = Ident::new("id", Span::mixed_site());
+    let calls = all(rules.rules.iter().enumerate().map(|(index, (name, arm))| {
+        if rules.rules[..index].iter().any(|(earlier, _)| earlier == name) {
+            return Err(Error::new_spanned(name, "an earlier rule has this name"));
+        }
+        let (name, attempts) = (name.to_string(), attempts(cx, &id, arm)?);
+        Ok(quote! {
+            .rule(#name, #capture |#cx: &mut #context, #[allow(unused_variables)] #state: &mut #state_type, #id| {
+                #(#attempts)*
+                ::core::option::Option::None
+            })
+        })
+    }))?;
+    Ok(quote!({
+        #[allow(unused_imports)]
+        use ::jibe_visit::__private::{Inside as _, Repeats as _};
+        <::jibe_visit::Rules<#context, #state_type> as ::core::default::Default>::default() #(#calls)*
+    }))
+}
+
+/// A block for each alternative of the pattern, which returns if it matches.
+fn attempts(cx: &Ident, id: &Ident, arm: &Arm) -> Result<Vec<TokenStream>> {
+    let (pattern, guard) = match &arm.pat {
+        Pat::Guard(guarded) => (&*guarded.pat, guarded.guard.to_token_stream()),
+        pattern => (pattern, quote!(true)),
+    };
+    let mut result = (*arm.body).clone();
+    store_arguments(cx, &mut result);
+    let (result, fail) = (stored(cx, &result), quote!(break 'attempt));
+    let attempts = alternatives(pattern)?.into_iter().map(|pattern| {
+        let matching = Matcher::statements(cx, id, pattern, &fail);
+        quote! {
+            #[allow(unused_labels)]
+            'attempt: {
+                #matching
+                if #guard {
+                    return ::core::option::Option::Some(#result);
+                }
+            }
+        }
+    });
+    Ok(attempts.collect())
+}
+
+/// Wherever the result is a constructor, stores the constructors among its arguments.
+fn store_arguments(cx: &Ident, result: &mut Expr) {
+    let is_built = is_construction(result);
+    let arguments: Vec<_> = match result {
+        Expr::Block(block) => return store_in_tail(cx, &mut block.block),
+        Expr::If(choice) => {
+            store_in_tail(cx, &mut choice.then_branch);
+            return choice.else_branch.iter_mut().for_each(|(_, other)| store_arguments(cx, other));
+        }
+        Expr::Call(call) if is_built => call.args.iter_mut().collect(),
+        Expr::Struct(record) => record.fields.iter_mut().map(|field| &mut field.expr).collect(),
+        _ => return,
+    };
+    for argument in arguments.into_iter().filter(|argument| is_construction(argument)) {
+        store_arguments(cx, argument);
+        *argument = Expr::Verbatim(stored(cx, argument));
+    }
+}
+
+fn store_in_tail(cx: &Ident, block: &mut syn::Block) {
+    if let Some(Stmt::Expr(tail, None)) = block.stmts.last_mut() {
+        store_arguments(cx, tail);
+    }
+}
+
+fn is_construction(expr: &Expr) -> bool {
+    match expr {
+        Expr::Struct(_) => true,
+        Expr::Call(call) => matches!(*call.func, Expr::Path(_)) && is_construction(&call.func),
+        Expr::Path(path) => (path.path.segments.last())
+            .is_some_and(|last| is_constructor(&last.ident) && last.ident != "None"),
+        _ => false,
+    }
+}
+
+fn stored(cx: &Ident, node: &Expr) -> TokenStream {
+    quote_spanned!(node.span()=> ::jibe_visit::__private::Build::build(#node, &mut *#cx))
+}

@@ -1,0 +1,149 @@
+//! Garbage collection: mark from the roots, then sweep.
+
+use std::fmt;
+use std::sync::{Arc, Weak};
+
+use crate::arena::sealed::Store;
+use crate::erased::{Push, for_any_sort};
+use crate::{AnyId, Children, Holds, Id, Ir, Sort, SortFn};
+
+/// Keeps a node alive through collections. See [`Ir::root`].
+pub struct Root<N>(Arc<Id<N>>);
+
+impl<N> Root<N> {
+    /// The node that it holds.
+    pub fn id(&self) -> Id<N> {
+        *self.0
+    }
+}
+
+impl<N> Clone for Root<N> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<N> fmt::Debug for Root<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Root").field(&self.0).finish()
+    }
+}
+
+/// The handles that an arena has given out.
+#[derive(Clone, Debug)]
+pub(crate) struct Roots<N>(Vec<Weak<Id<N>>>);
+
+impl<N> Default for Roots<N> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<N> Roots<N> {
+    pub(crate) fn hold(&mut self, id: Id<N>) -> Root<N> {
+        if self.0.len() == self.0.capacity() {
+            self.0.retain(|root| root.strong_count() > 0);
+            // Room for as many again keeps the cost of this pruning constant for each handle.
+            self.0.reserve(self.0.len());
+        }
+        let root = Arc::new(id);
+        self.0.push(Arc::downgrade(&root));
+        Root(root)
+    }
+}
+
+/// For each sort, the slots that existed at some moment. A collection can spare those, and so
+/// leave valid every id that its caller had then.
+#[derive(Default)]
+pub(crate) struct Watermark(Vec<usize>);
+
+impl Watermark {
+    pub(crate) fn of(cx: &impl Ir) -> Self {
+        Self(census(cx).map(|sort| sort.slots).collect())
+    }
+}
+
+pub(crate) fn collect<Cx: Ir>(cx: &mut Cx, spared: &Watermark) -> usize {
+    let before = cx.node_count();
+    let mut marked: Vec<_> = census(cx).map(|sort| vec![false; sort.slots]).collect();
+    let mut pending = Vec::new();
+    for sort in 0..Cx::SORTS {
+        let spared = spared.0.get(sort as usize).copied().unwrap_or(0);
+        Cx::with_sort(Sort(sort), PushRoots { cx: &*cx, spared, pending: &mut pending });
+    }
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut marked[id.sort.0 as usize][id.key.index()], true) {
+            push_references(id, cx, &mut pending);
+        }
+    }
+    for (sort, marked) in (0..).map(Sort).zip(&marked) {
+        Cx::with_sort(sort, Sweep { cx: &mut *cx, marked });
+    }
+    before - cx.node_count()
+}
+
+for_any_sort! {
+    fn push_references(id, cx: &'a Cx, pending: &'a mut Vec<AnyId>) -> () {
+        cx.get(id).for_each_child(&mut Push::<true>(pending))
+    }
+}
+
+struct PushRoots<'a, Cx> {
+    cx: &'a Cx,
+    spared: usize,
+    pending: &'a mut Vec<AnyId>,
+}
+
+impl<Cx: Ir> SortFn<Cx> for PushRoots<'_, Cx> {
+    type Output = ();
+
+    fn call<N>(self)
+    where
+        Cx: Holds<N>,
+    {
+        let arena = self.cx.store().arena();
+        let held = arena.roots.0.iter().filter_map(|root| Some(*root.upgrade()?));
+        let spared = arena.ids().take_while(|id| id.key.index() < self.spared);
+        self.pending.extend(held.chain(spared).map(AnyId::of::<Cx, N>));
+    }
+}
+
+struct Sweep<'a, Cx> {
+    cx: &'a mut Cx,
+    marked: &'a [bool],
+}
+
+impl<Cx: Ir> SortFn<Cx> for Sweep<'_, Cx> {
+    type Output = ();
+
+    fn call<N>(self)
+    where
+        Cx: Holds<N>,
+    {
+        self.cx.store_mut().sweep(self.marked);
+    }
+}
+
+/// The size of one sort.
+pub(crate) struct Count {
+    pub(crate) nodes: usize,
+    slots: usize,
+}
+
+pub(crate) fn census<Cx: Ir>(cx: &Cx) -> impl Iterator<Item = Count> {
+    struct Counter<'a, Cx>(&'a Cx);
+
+    impl<Cx: Ir> SortFn<Cx> for Counter<'_, Cx> {
+        type Output = Count;
+
+        fn call<N: Children<Cx>>(self) -> Count
+        where
+            Cx: Holds<N>,
+        {
+            let arena = self.0.store().arena();
+            Count { nodes: arena.node_count(), slots: arena.slot_count() }
+        }
+    }
+
+    (0..Cx::SORTS).map(move |sort| Cx::with_sort(Sort(sort), Counter(cx)))
+}

@@ -1,0 +1,229 @@
+//! Folds: a value goes down the tree, and a result of any type comes back up.
+
+use std::hash::Hash;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::vec::Drain;
+
+use hashbrown::HashMap;
+
+use crate::erased::{is_list, push_children};
+use crate::{AnyId, Holds, Id, Ir};
+
+/// A computation over a tree, such as inferring types or lowering to another IR. See [`Ir::fold`].
+pub trait Fold<Cx: Ir> {
+    /// Which nodes it folds: those of one sort, or all.
+    type Id: FoldId<Cx>;
+    /// What a node inherits from its parent.
+    type Down: Clone;
+    /// The result for a node.
+    type Up;
+    /// What ends the fold early.
+    type Error;
+
+    /// What the next child of `parent` inherits. `earlier` has the results of the children before
+    /// it, so that the body of a `let` can learn the type of its value.
+    #[allow(unused_variables)]
+    fn down(
+        &mut self,
+        cx: &Cx,
+        parent: Self::Id,
+        down: &Self::Down,
+        earlier: &[Self::Up],
+    ) -> Result<Self::Down, Self::Error> {
+        Ok(down.clone())
+    }
+
+    /// The result for a node, from those of its children.
+    fn up(
+        &mut self,
+        cx: &Cx,
+        id: Self::Id,
+        down: &Self::Down,
+        children: Folded<'_, Self::Up>,
+    ) -> Result<Self::Up, Self::Error>;
+}
+
+/// The results of a node's children, left to right: a slice to read, or an iterator to take them.
+pub struct Folded<'a, T>(Drain<'a, T>);
+
+impl<T> Deref for Folded<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        self.0.as_slice()
+    }
+}
+
+impl<'a, T> IntoIterator for Folded<'a, T> {
+    type Item = T;
+    type IntoIter = Drain<'a, T>;
+
+    fn into_iter(self) -> Drain<'a, T> {
+        self.0
+    }
+}
+
+/// The ids that a fold sees. With [`AnyId`], it folds every node. With an [`Id`], the children of a
+/// node are those of the same sort, in its fields and its lists; other sorts are not entered.
+pub trait FoldId<Cx>: Copy {
+    /// This kind of id for the node, if the fold sees it.
+    fn select(id: AnyId) -> Option<Self>;
+
+    /// The same node, whatever its sort.
+    fn erased(self) -> AnyId;
+}
+
+impl<Cx> FoldId<Cx> for AnyId {
+    fn select(id: AnyId) -> Option<Self> {
+        Some(id)
+    }
+
+    fn erased(self) -> AnyId {
+        self
+    }
+}
+
+impl<Cx: Holds<N>, N> FoldId<Cx> for Id<N> {
+    fn select(id: AnyId) -> Option<Self> {
+        id.typed::<Cx, N>()
+    }
+
+    fn erased(self) -> AnyId {
+        AnyId::of::<Cx, N>(self)
+    }
+}
+
+/// Remembers the results of one fold, by node and by what that node inherited. A changed node has a
+/// new id, so nothing here goes out of date, and a guard may ask again and again.
+#[derive(Clone, Debug)]
+pub struct Cache<Up, Down = ()>(HashMap<(AnyId, Down), Up>);
+
+impl<Up, Down> Default for Cache<Up, Down> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl<Up: Clone, Down: Clone + Eq + Hash> Cache<Up, Down> {
+    /// As [`Ir::fold`], entering only what it has not seen.
+    pub fn fold<Cx: Ir, F: Fold<Cx, Up = Up, Down = Down>>(
+        &mut self,
+        cx: &Cx,
+        fold: &mut F,
+        root: F::Id,
+        down: Down,
+    ) -> Result<Up, F::Error> {
+        run(cx, fold, self, root, down)
+    }
+}
+
+impl<Up: Clone> Cache<Up> {
+    /// As [`Ir::fold_up`], entering only what it has not seen.
+    pub fn fold_up<Cx: Ir, I: FoldId<Cx>, E>(
+        &mut self,
+        cx: &Cx,
+        root: I,
+        f: impl FnMut(I, Folded<'_, Up>) -> Result<Up, E>,
+    ) -> Result<Up, E> {
+        self.fold(cx, &mut FoldUp::new(f), root, ())
+    }
+}
+
+pub(crate) trait Memory<Up, Down> {
+    fn recall(&self, _: AnyId, _: &Down) -> Option<Up> {
+        None
+    }
+
+    fn remember(&mut self, _: AnyId, _: Down, _: &Up) {}
+}
+
+pub(crate) struct Uncached;
+
+impl<Up, Down> Memory<Up, Down> for Uncached {}
+
+impl<Up: Clone, Down: Clone + Eq + Hash> Memory<Up, Down> for Cache<Up, Down> {
+    fn recall(&self, id: AnyId, down: &Down) -> Option<Up> {
+        self.0.get(&(id, down.clone())).cloned()
+    }
+
+    fn remember(&mut self, id: AnyId, down: Down, up: &Up) {
+        self.0.insert((id, down), up.clone());
+    }
+}
+
+/// A node whose children are being folded.
+struct Frame<I, Down> {
+    id: I,
+    down: Down,
+    /// Where its children start among those that wait, and their results among the results.
+    waiting: usize,
+    results: usize,
+}
+
+pub(crate) fn run<Cx: Ir, F: Fold<Cx>>(
+    cx: &Cx,
+    fold: &mut F,
+    memory: &mut impl Memory<F::Up, F::Down>,
+    root: F::Id,
+    down: F::Down,
+) -> Result<F::Up, F::Error> {
+    if let Some(known) = memory.recall(root.erased(), &down) {
+        return Ok(known);
+    }
+    let (mut open, mut waiting, mut results) = (Vec::new(), Vec::new(), Vec::new());
+    let mut frame = Frame { id: root, down, waiting: 0, results: 0 };
+    queue_children(cx, root.erased(), &mut waiting);
+    loop {
+        let Some(child) = (waiting.len() > frame.waiting).then(|| waiting.pop()).flatten() else {
+            let up = fold.up(cx, frame.id, &frame.down, Folded(results.drain(frame.results..)))?;
+            memory.remember(frame.id.erased(), frame.down, &up);
+            let Some(parent) = open.pop() else { return Ok(up) };
+            results.push(up);
+            frame = parent;
+            continue;
+        };
+        if let Some(id) = F::Id::select(child) {
+            let down = fold.down(cx, frame.id, &frame.down, &results[frame.results..])?;
+            if let Some(known) = memory.recall(child, &down) {
+                results.push(known);
+                continue;
+            }
+            let inner = Frame { id, down, waiting: waiting.len(), results: results.len() };
+            open.push(std::mem::replace(&mut frame, inner));
+        } else if !is_list(child, cx) {
+            continue;
+        }
+        queue_children(cx, child, &mut waiting);
+    }
+}
+
+#[inline]
+fn queue_children(cx: &impl Ir, id: AnyId, waiting: &mut Vec<AnyId>) {
+    let first = waiting.len();
+    push_children(id, cx, waiting);
+    waiting[first..].reverse();
+}
+
+/// A closure as a [`Fold`].
+pub(crate) struct FoldUp<F, I, T>(F, PhantomData<fn(I) -> T>);
+
+impl<F, I, T> FoldUp<F, I, T> {
+    pub(crate) fn new(f: F) -> Self {
+        Self(f, PhantomData)
+    }
+}
+
+impl<Cx: Ir, I: FoldId<Cx>, T, E, F> Fold<Cx> for FoldUp<F, I, T>
+where
+    F: FnMut(I, Folded<'_, T>) -> Result<T, E>,
+{
+    type Id = I;
+    type Down = ();
+    type Up = T;
+    type Error = E;
+
+    fn up(&mut self, _: &Cx, id: I, (): &(), children: Folded<'_, T>) -> Result<T, E> {
+        self.0(id, children)
+    }
+}

@@ -1,0 +1,199 @@
+//! The one loop that gives every pass its timing, dumps, verification and sweeping.
+
+use std::time::Instant;
+
+use hashbrown::HashSet;
+use indexmap::IndexSet;
+
+use super::pass::{Body, Work};
+use super::{Analyses, Cycle, Failure, Fault, Pass, PassStatistics, Report, Rewrite, Step, Tools};
+use crate::collect::{Watermark, collect};
+use crate::{AnyId, Event, Holds, Id, Path};
+
+/// Fewer nodes than this are not worth a collection.
+const LEAST_GARBAGE: usize = 10_000;
+
+/// The part of a run that a pass can reach.
+#[derive(Default)]
+pub(super) struct Session {
+    pub(super) pass: &'static str,
+    /// Tells apart passes that share a name.
+    pub(super) pass_address: usize,
+    pub(super) analyses: Analyses,
+    /// The nodes that each pass is known to leave alone.
+    pub(super) idle: HashSet<(usize, AnyId)>,
+    pub(super) report: Report,
+    limit: u64,
+}
+
+impl Session {
+    pub(super) fn statistics(&mut self) -> &mut PassStatistics {
+        self.report.passes.entry(self.pass).or_default()
+    }
+
+    pub(super) fn is_at_limit(&self) -> bool {
+        self.report.rewrites() >= self.limit
+    }
+
+    pub(super) fn grant(&mut self, what: Option<&'static str>) -> bool {
+        let granted = !self.is_at_limit();
+        if granted {
+            let number = self.report.rewrites() + 1;
+            self.report.last_rewrite = Some(Rewrite { number, pass: self.pass, what });
+        }
+        granted
+    }
+}
+
+struct Run<'r, 'a, Cx, N> {
+    cx: &'r mut Cx,
+    tools: &'r mut Tools<'a, Cx, N>,
+    session: Session,
+    /// The last good version.
+    root: Id<N>,
+    callers_nodes: Watermark,
+    nodes_after_sweep: usize,
+    /// The passes that have changed more than side data, in order.
+    changes: Vec<&'static str>,
+}
+
+/// A fault, and the version that it is in.
+type Result<N> = std::result::Result<(), (Fault, Id<N>)>;
+
+pub(super) fn run<'a, Cx: Holds<N>, N>(
+    passes: &[Pass<'a, Cx, N>],
+    tools: &mut Tools<'a, Cx, N>,
+    cx: &mut Cx,
+    root: Id<N>,
+) -> std::result::Result<(Id<N>, Report), Box<Failure<N>>> {
+    let session = Session { limit: tools.limit, ..Session::default() };
+    let (callers_nodes, nodes_after_sweep) = (Watermark::of(cx), cx.node_count());
+    let mut run = Run { cx, tools, session, root, callers_nodes, nodes_after_sweep, changes: Vec::new() };
+    let input = run.verify(root);
+    let pass_ran = input.is_ok();
+    let Err((fault, version)) = input.and_then(|()| run.sequence(passes)) else {
+        return Ok((run.root, run.session.report));
+    };
+    Err(Box::new(Failure {
+        pass: pass_ran.then_some(run.session.pass),
+        function: fault.place.and_then(|place| run.function_around(place, version)),
+        cause: fault.cause,
+        last_good: run.root,
+        report: run.session.report,
+    }))
+}
+
+impl<'a, Cx: Holds<N>, N> Run<'_, 'a, Cx, N> {
+    fn sequence(&mut self, passes: &[Pass<'a, Cx, N>]) -> Result<N> {
+        passes.iter().try_for_each(|pass| self.pass(pass))
+    }
+
+    fn pass(&mut self, pass: &Pass<'a, Cx, N>) -> Result<N> {
+        match &pass.body {
+            Body::Single(work) => self.single(pass.name, &**work),
+            Body::Sequence(passes) => self.sequence(passes),
+            Body::Fixpoint(passes) => self.fixpoint(passes),
+        }
+    }
+
+    /// Ends as soon as each pass has seen the current version. A circle is found as Brent finds
+    /// one: by comparing with a version that is saved ever more rarely.
+    fn fixpoint(&mut self, passes: &[Pass<'a, Cx, N>]) -> Result<N> {
+        let (mut saved, mut changes_when_saved) = (self.cx.root(self.root), self.changes.len());
+        let mut quiet_passes = 0;
+        for round in 1.. {
+            for pass in passes {
+                let before = self.cx.root(self.root);
+                let changes = self.changes.len();
+                self.pass(pass)?;
+                let is_quiet = self.changes.len() == changes
+                    || matches!(pass.body, Body::Fixpoint(_))
+                        && self.cx.equivalent(before.id(), self.root);
+                quiet_passes = if is_quiet { quiet_passes + 1 } else { 0 };
+                if quiet_passes == passes.len() {
+                    break;
+                }
+            }
+            if quiet_passes == passes.len() {
+                break;
+            }
+            let names = || IndexSet::<_>::from_iter(self.changes[changes_when_saved..].to_vec());
+            let cycle = if self.cx.equivalent(saved.id(), self.root) {
+                Cycle::Passes(names().into_iter().collect())
+            } else if round >= self.tools.rounds {
+                Cycle::Unsettled { passes: names().into_iter().collect(), rounds: round }
+            } else {
+                if round.is_power_of_two() {
+                    (saved, changes_when_saved) = (self.cx.root(self.root), self.changes.len());
+                }
+                continue;
+            };
+            self.session.report.add_cycle(cycle);
+            break;
+        }
+        Ok(())
+    }
+
+    fn single(&mut self, name: &'static str, work: &Work<'a, Cx, N>) -> Result<N> {
+        let old = self.root;
+        (self.session.pass, self.session.pass_address) = (name, std::ptr::from_ref(work).addr());
+        self.dump(old, None)?;
+
+        let (start, nodes) = (Instant::now(), self.cx.node_count());
+        let result = work(&mut Step::new(self.cx, &mut self.session, old));
+        let changed = result.as_ref().is_ok_and(|&new| !self.cx.equivalent(old, new));
+        let statistics = self.session.statistics();
+        statistics.time += start.elapsed();
+        statistics.runs += 1;
+        statistics.changes += u64::from(changed);
+        statistics.nodes += self.cx.node_count().saturating_sub(nodes);
+
+        let new = result.map_err(|fault| (fault, old))?;
+        self.dump(old, Some(new))?;
+        if new != old {
+            self.verify(new)?;
+        }
+        self.root = new;
+        self.changes.extend(changed.then_some(name));
+        self.sweep();
+        Ok(())
+    }
+
+    fn dump(&mut self, old: Id<N>, new: Option<Id<N>>) -> Result<N> {
+        let Tools { dumps, printer, .. } = self.tools;
+        let print = |root| printer(self.cx, root);
+        let written = dumps.iter_mut().try_for_each(|it| it.write(self.session.pass, old, new, print));
+        written.map_err(|error| (format!("cannot write a dump: {error}").into(), old))
+    }
+
+    fn verify(&mut self, version: Id<N>) -> Result<N> {
+        let Some(verifier) = &self.tools.verifier else { return Ok(()) };
+        let start = Instant::now();
+        let verdict = verifier(self.cx, version);
+        self.session.report.verifying += start.elapsed();
+        verdict.map_err(|fault| (fault, version))
+    }
+
+    /// Waits until the context has doubled, so that sweeping costs a constant for each node made.
+    fn sweep(&mut self) {
+        if self.cx.node_count() < 2 * self.nodes_after_sweep + LEAST_GARBAGE {
+            return;
+        }
+        let (start, _root) = (Instant::now(), self.cx.root(self.root));
+        collect(self.cx, &self.callers_nodes);
+        self.nodes_after_sweep = self.cx.node_count();
+        self.session.analyses.forget_dead(self.cx);
+        self.session.idle.retain(|&(_, id)| crate::erased::is_alive(id, self.cx));
+        self.session.report.sweeping += start.elapsed();
+    }
+
+    fn function_around(&self, place: AnyId, version: Id<N>) -> Option<String> {
+        let mut path = Path::default();
+        let found = self.cx.walk(version).distinct().any(|event| {
+            path.track(event);
+            event == Event::Enter(place)
+        });
+        let around = if found { &*path } else { &[place] };
+        around.iter().rev().find_map(|&id| (self.tools.namer)(self.cx, id))
+    }
+}
