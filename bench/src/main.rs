@@ -7,8 +7,10 @@ mod inputs;
 mod isla;
 mod mask;
 mod measure;
+mod plans;
 mod shader;
 mod text;
+mod visitors;
 #[cfg(feature = "vyre")]
 mod vyre;
 
@@ -30,6 +32,9 @@ struct Arguments {
     /// The RISC-V model that the `text` group reads
     #[arg(long, default_value = "../shared/corpus/isla-riscv32-2020.ir")]
     model: PathBuf,
+    /// The RISC-V model that the `visitors` group reads
+    #[arg(long, default_value = "../shared/corpus/isla-riscv32-2021.ir")]
+    visited_model: PathBuf,
     #[arg(long, hide = true)]
     only_read: Option<text::Reader>,
 }
@@ -46,10 +51,14 @@ enum Group {
     Scale,
     /// Parsing, checking, printing and running a Jib file, beside isla-lib
     Text,
+    /// Visitors on a Jib file, beside Sail's design on `Rc` trees
+    Visitors,
+    /// The query-plan example, beside DataFusion's `TreeNode`
+    Plans,
 }
 
 fn main() -> Result<()> {
-    let Arguments { groups, headers, mib, model, only_read } = Arguments::parse();
+    let Arguments { groups, headers, mib, model, visited_model, only_read } = Arguments::parse();
     if let Some(reader) = only_read {
         return reader.read(&std::fs::read_to_string(model)?);
     }
@@ -60,6 +69,8 @@ fn main() -> Result<()> {
             Group::Command => command::real_files(&headers)?,
             Group::Scale => command::hostile_files()?,
             Group::Text => text::model(&model)?,
+            Group::Visitors => visitors::model(&visited_model)?,
+            Group::Plans => plans::to_a_fixpoint()?,
         }
     }
     Ok(())

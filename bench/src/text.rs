@@ -49,7 +49,7 @@ impl Reader {
     }
 }
 
-fn parsed(text: &str) -> Result<(Context, ModuleId)> {
+pub fn parsed(text: &str) -> Result<(Context, ModuleId)> {
     let mut cx = Context::default();
     let module = parse(&mut cx, text)?.module;
     Ok((cx, module))
@@ -67,11 +67,11 @@ fn stages(text: &str) -> [Work<'_>; 3] {
     ]
 }
 
-/// Adds nine copies of each function, with new names for it and its locals, which end in `_l#N`.
-fn tenfold(text: &str) -> String {
+/// Repeats each function, with new names for it and for those of its locals that end in `_l#N`.
+pub fn enlarged(text: &str, times: u32) -> String {
     let mut larger = text.to_owned();
     let is_own = |part: &&str| part.starts_with("fn ") || part.starts_with("val ");
-    for copy in 1..10 {
+    for copy in 1..times {
         for definition in text.split("\n\n").filter(is_own) {
             let renamed = definition.replacen(" z", &format!(" zcopy{copy}_"), 1);
             larger += "\n\n";
@@ -83,7 +83,7 @@ fn tenfold(text: &str) -> String {
 
 pub fn model(path: &Path) -> Result<()> {
     let text = std::fs::read_to_string(path).with_context(|| path.display().to_string())?;
-    let (larger, larger_file) = (tenfold(&text), tempfile::NamedTempFile::new()?);
+    let (larger, larger_file) = (enlarged(&text, 10), tempfile::NamedTempFile::new()?);
     std::fs::write(&larger_file, &larger)?;
     let growth = format!("{:.1} times the text", larger.len() as f64 / text.len() as f64);
     let memory_row = |work: &str, own: f64, peer: &str, peers: f64| {

@@ -29,7 +29,8 @@ fn main() {
 
     // (2 * x + 3 * x) + (y - y)
     let mut cx = Context::default();
-    let [x, y, two, three] = [Variable('x'), Variable('y'), Number(2), Number(3)].map(|e| cx.add(e));
+    let [x, y, two, three] =
+        [Variable('x'), Variable('y'), Number(2), Number(3)].map(|e| cx.add(e));
     let [two_x, three_x, nothing] = [Mul(two, x), Mul(three, x), Sub(y, y)].map(|e| cx.add(e));
     let sum = cx.add(Add(two_x, three_x));
     let root = cx.add(Add(sum, nothing));
@@ -41,7 +42,10 @@ fn main() {
 
     // A closure is a pass too. The old version stays valid, and "unchanged" means the same id.
     let mut bind = |name, root| {
-        cx.transform_up(root, |cx, e| if matches!(cx[e], Variable(v) if v == name) { two } else { e })
+        cx.transform_up(
+            root,
+            |cx, e| if matches!(cx[e], Variable(v) if v == name) { two } else { e },
+        )
     };
     assert_ne!(bind('y', root), root);
     assert_eq!(bind('y', simple), simple);

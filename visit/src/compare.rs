@@ -15,7 +15,8 @@ pub(crate) struct Comparison {
 
 impl Comparison {
     pub(crate) const EQUAL: Self = Self { likeness: Likeness::Equal, keeps_identity: true };
-    pub(crate) const EQUIVALENT: Self = Self { likeness: Likeness::Equivalent, keeps_identity: true };
+    pub(crate) const EQUIVALENT: Self =
+        Self { likeness: Likeness::Equivalent, keeps_identity: true };
 
     /// For the results of two runs, each of which made its own unique nodes.
     pub(crate) fn without_identity(self) -> Self {

@@ -114,7 +114,11 @@ pub trait Ir: Sized {
     }
 
     /// Replaces each distinct node of sort `M` by what `f` makes of it, children first.
-    fn transform_up<M, N>(&mut self, root: Id<N>, mut f: impl FnMut(&mut Self, Id<M>) -> Id<M>) -> Id<N>
+    fn transform_up<M, N>(
+        &mut self,
+        root: Id<N>,
+        mut f: impl FnMut(&mut Self, Id<M>) -> Id<M>,
+    ) -> Id<N>
     where
         Self: Holds<M> + Holds<N>,
     {
@@ -124,7 +128,11 @@ pub trait Ir: Sized {
 
     /// Replaces each distinct node of sort `M` by what `f` makes of it, and then goes on with the
     /// children of that.
-    fn transform_down<M, N>(&mut self, root: Id<N>, mut f: impl FnMut(&mut Self, Id<M>) -> Id<M>) -> Id<N>
+    fn transform_down<M, N>(
+        &mut self,
+        root: Id<N>,
+        mut f: impl FnMut(&mut Self, Id<M>) -> Id<M>,
+    ) -> Id<N>
     where
         Self: Holds<M> + Holds<N>,
     {
@@ -201,7 +209,12 @@ pub trait Ir: Sized {
 
     /// Passes `down` towards the leaves, and returns what comes back up. Every occurrence of a node
     /// is folded; a [`Cache`] folds a shared one once.
-    fn fold<F: Fold<Self>>(&self, fold: &mut F, root: F::Id, down: F::Down) -> Result<F::Up, F::Error> {
+    fn fold<F: Fold<Self>>(
+        &self,
+        fold: &mut F,
+        root: F::Id,
+        down: F::Down,
+    ) -> Result<F::Up, F::Error> {
         fold::run(self, fold, &mut Uncached, root, down)
     }
 

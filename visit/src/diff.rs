@@ -23,7 +23,12 @@ pub enum Change {
     Inserted(AnyId),
 }
 
-pub(crate) fn changes<Cx: Ir>(cx: &Cx, old: AnyId, new: AnyId, comparison: Comparison) -> Vec<Change> {
+pub(crate) fn changes<Cx: Ir>(
+    cx: &Cx,
+    old: AnyId,
+    new: AnyId,
+    comparison: Comparison,
+) -> Vec<Change> {
     let (mut changes, mut seen) = (Vec::new(), HashSet::new());
     // Each may yet turn out to be no change, or to be smaller ones.
     let mut pending = vec![Change::Replaced { old, new }];

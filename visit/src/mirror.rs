@@ -110,7 +110,9 @@ impl<'t, C> Converter<'t, C> {
         while let Some((job, first_result)) = jobs.pop() {
             self.mode = match first_result {
                 None => Mode::Queueing(Vec::new()),
-                Some(first) => Mode::Building(results.drain(first..).collect::<Vec<_>>().into_iter()),
+                Some(first) => {
+                    Mode::Building(results.drain(first..).collect::<Vec<_>>().into_iter())
+                }
             };
             match (job(self), &mut self.mode) {
                 (Some(result), _) => results.push(result),
@@ -126,7 +128,9 @@ impl<'t, C> Converter<'t, C> {
 }
 
 /// `T` is the tree type itself, or a `Box`, `Rc` or `Arc` of it.
-impl<Cx: Holds<N>, N: Mirror<Context = Cx>, T: Borrow<N::Tree> + From<N::Tree>> Convert<Cx, T> for Id<N> {
+impl<Cx: Holds<N>, N: Mirror<Context = Cx>, T: Borrow<N::Tree> + From<N::Tree>> Convert<Cx, T>
+    for Id<N>
+{
     #[inline]
     fn import<'t>(tree: &'t T, importer: &mut Importer<'t, Cx>) -> Option<Self> {
         let tree: &N::Tree = tree.borrow();

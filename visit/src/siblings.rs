@@ -50,7 +50,11 @@ impl Siblings {
     }
 
     #[inline]
-    pub(crate) fn rebuild<Cx: Ir, N: Children<Cx>>(self, node: &N, stack: &mut Vec<AnyId>) -> Option<N> {
+    pub(crate) fn rebuild<Cx: Ir, N: Children<Cx>>(
+        self,
+        node: &N,
+        stack: &mut Vec<AnyId>,
+    ) -> Option<N> {
         self.finish(stack, |children| with_children(node, children))
     }
 }

@@ -40,7 +40,10 @@ where
     const PURE: bool = true;
 
     #[inline]
-    fn with_hooks<'a, H: HookFn<'a, Cx, Transform<M, F>, Halt<E>>>(sort: Sort, hook_fn: H) -> H::Output
+    fn with_hooks<'a, H: HookFn<'a, Cx, Transform<M, F>, Halt<E>>>(
+        sort: Sort,
+        hook_fn: H,
+    ) -> H::Output
     where
         Transform<M, F>: 'a,
         Halt<E>: 'a,

@@ -4,7 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Field, GenericArgument, Generics, Ident, PathArguments, Result};
+use syn::{
+    Data, DeriveInput, Error, Field, GenericArgument, Generics, Ident, PathArguments, Result,
+};
 use syn::{Type, Visibility, parse_quote};
 
 use crate::all;
@@ -71,8 +73,9 @@ impl<'a> Context<'a> {
         let Self { ty: cx, generics: Generics { params, where_clause, .. }, .. } = self;
         let count = self.sorts.len() as u32;
         let with_sort = self.by_sort(|Sort { node, .. }| quote!(f.call::<#node>()));
-        let each_sort =
-            self.by_sort(|Sort { node, .. }| quote!(::jibe_visit::PerSort::<Self, #node>::call(f, self)));
+        let each_sort = self.by_sort(
+            |Sort { node, .. }| quote!(::jibe_visit::PerSort::<Self, #node>::call(f, self)),
+        );
         let nodes = self.sorts.iter().map(|sort| sort.node);
         let holds = (0u32..).zip(&self.sorts).map(|(number, Sort { field, store, node, item, .. })| {
             let is_list = item.is_some();
@@ -209,7 +212,8 @@ impl<'a> Context<'a> {
 
 impl<'a> Sort<'a> {
     fn new(field: &'a Field) -> Result<Self> {
-        let store = applied_type(&field.ty).filter(|(name, _)| *name == "Arena" || *name == "Interner");
+        let store =
+            applied_type(&field.ty).filter(|(name, _)| *name == "Arena" || *name == "Interner");
         let (Some(name), Some((_, node))) = (&field.ident, store) else {
             let message = "expected `name: Arena<N>` or `name: Interner<N>`";
             return Err(Error::new_spanned(field, message));
@@ -257,8 +261,10 @@ impl<'a> Sort<'a> {
     }
 
     fn joined_hooks(&self, cx: &TokenStream) -> TokenStream {
-        let ([enter_signature, leave_signature], Self { field, leave, .. }) = (self.signatures(cx), self);
-        let (enters, leaves) = (quote!((__A::#field, __B::#field)), quote!((__A::#leave, __B::#leave)));
+        let ([enter_signature, leave_signature], Self { field, leave, .. }) =
+            (self.signatures(cx), self);
+        let (enters, leaves) =
+            (quote!((__A::#field, __B::#field)), quote!((__A::#leave, __B::#leave)));
         let (entered, left) = match self.item {
             Some(_) => (quote!(enter_suffix(self, cx, suffix, #enters)), quote!(leave_list)),
             None => (quote!(enter_node(self, cx, id, #enters, __A::#leave)), quote!(leave_node)),

@@ -42,7 +42,10 @@ pub(crate) struct Marks {
 impl<'a> Declaration<'a> {
     pub(crate) fn new(input: &'a DeriveInput) -> Result<Self> {
         if let Some(lifetime) = input.generics.lifetimes().next() {
-            return Err(Error::new_spanned(lifetime, "a node owns its data, so it has no lifetime"));
+            return Err(Error::new_spanned(
+                lifetime,
+                "a node owns its data, so it has no lifetime",
+            ));
         }
         let marks = Marks::new(&input.attrs, "a type", &["payload", "unique", "flags", "tracked"])?;
         let shape = |variant, attributes, fields: &'a syn::Fields| {
@@ -121,9 +124,14 @@ impl<'a> Declaration<'a> {
 
 impl<'a> Shape<'a> {
     /// This variant of `ty`, with `part` for each field. It is a pattern or a constructor.
-    pub(crate) fn with(&self, ty: &TokenStream, part: impl Fn(&Field<'a>) -> TokenStream) -> TokenStream {
+    pub(crate) fn with(
+        &self,
+        ty: &TokenStream,
+        part: impl Fn(&Field<'a>) -> TokenStream,
+    ) -> TokenStream {
         let variant = self.variant.iter();
-        let (members, parts) = (self.fields.iter().map(|it| &it.member), self.fields.iter().map(part));
+        let (members, parts) =
+            (self.fields.iter().map(|it| &it.member), self.fields.iter().map(part));
         quote!(#ty #(::#variant)* { #(#members: #parts,)* })
     }
 

@@ -35,8 +35,10 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         quote!(::core::iter::empty::<Self>()#(#steps)*.collect())
     });
 
-    let generic = declaration.fields().filter(is_derived).filter(|it| declaration.is_generic(it.ty));
-    let generics = declaration.generics(generic.map(|Field { ty, .. }| parse_quote!(#ty: #generate)));
+    let generic =
+        declaration.fields().filter(is_derived).filter(|it| declaration.is_generic(it.ty));
+    let generics =
+        declaration.generics(generic.map(|Field { ty, .. }| parse_quote!(#ty: #generate)));
     let header = declaration.header(&generics, generate.clone());
     Ok(quote! {
         #header {
@@ -53,7 +55,8 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
 /// The value of a field that does not go through its own `Generate`.
 fn generator(field: &Field) -> Result<Option<TokenStream>> {
-    let mut value = field.is_side.then(|| quote_spanned!(field.span()=> ::core::default::Default::default()));
+    let mut value =
+        field.is_side.then(|| quote_spanned!(field.span()=> ::core::default::Default::default()));
     for attribute in field.attributes.iter().filter(|it| it.path().is_ident("generate")) {
         attribute.parse_nested_meta(|meta| {
             if !meta.path.is_ident("with") {

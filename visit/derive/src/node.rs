@@ -10,12 +10,14 @@ use crate::declaration::{Declaration, Field, mentions};
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let declaration = Declaration::new(input)?;
-    all(declaration.fields().map(|field| match nests(field.ty, &input.ident) && !field.is_payload {
-        true => Err(Error::new_spanned(
-            field.ty,
-            format!("a node names its children by id: write `Id<{}>`", input.ident),
-        )),
-        false => Ok(()),
+    all(declaration.fields().map(|field| {
+        match nests(field.ty, &input.ident) && !field.is_payload {
+            true => Err(Error::new_spanned(
+                field.ty,
+                format!("a node names its children by id: write `Id<{}>`", input.ident),
+            )),
+            false => Ok(()),
+        }
     }))?;
     let parts = [node, children, self_conversion, payload_checks].map(|part| part(&declaration));
     Ok(quote!(#(#parts)*))
@@ -23,10 +25,11 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
 fn node(declaration: &Declaration) -> TokenStream {
     let generic = declaration.fields().filter(|field| declaration.is_generic(field.ty));
-    let generics = declaration.generics(generic.map(|&Field { ty, is_payload, .. }| match is_payload {
-        true => parse_quote!(#ty: ::core::cmp::PartialEq),
-        false => parse_quote!(#ty: ::jibe_visit::Node),
-    }));
+    let generics =
+        declaration.generics(generic.map(|&Field { ty, is_payload, .. }| match is_payload {
+            true => parse_quote!(#ty: ::core::cmp::PartialEq),
+            false => parse_quote!(#ty: ::jibe_visit::Node),
+        }));
     let header = declaration.header(&generics, quote!(::jibe_visit::Node));
     let (own, tracked) = (quote!(Self), declaration.marks.tracked);
     let entered = declaration.fields().filter(|field| !field.is_payload).map(|field| field.ty);
@@ -37,10 +40,11 @@ fn node(declaration: &Declaration) -> TokenStream {
         quote!(match other { #others => true #(&& #fields)*, _ => false })
     });
     let digest = declaration.matched(quote!(self), &own, |shape| {
-        let digests = shape.fields.iter().map(|field @ Field { ty, binding, .. }| match field.is_payload {
-            true => quote_spanned!(field.span()=> (&&&Payload(#binding)).feed(state);),
-            false => quote!(<#ty as ::jibe_visit::Node>::digest(#binding, state);),
-        });
+        let digests =
+            shape.fields.iter().map(|field @ Field { ty, binding, .. }| match field.is_payload {
+                true => quote_spanned!(field.span()=> (&&&Payload(#binding)).feed(state);),
+                false => quote!(<#ty as ::jibe_visit::Node>::digest(#binding, state);),
+            });
         quote!(#(#digests)*)
     });
     let variant = (declaration.shapes.len() > 1)
@@ -52,7 +56,9 @@ fn node(declaration: &Declaration) -> TokenStream {
         quote!(::jibe_visit::Flags::NONE #(| #marked)* #(| <#types as ::jibe_visit::Node>::flags(#bindings))*)
     });
 
-    let payload_traits = quote!(use ::jibe_visit::__private::{AsNode, ByAddress, ByEq, ByHash, Payload};);
+    let payload_traits = quote!(
+        use ::jibe_visit::__private::{AsNode, ByAddress, ByEq, ByHash, Payload};
+    );
     quote! {
         #header {
             const HAS_CHILDREN: bool = false #(|| <#entered as ::jibe_visit::Node>::HAS_CHILDREN)*;
@@ -85,7 +91,8 @@ fn other(field: &Field) -> Ident {
 
 fn fields_alike(field @ Field { ty, binding, .. }: &Field) -> TokenStream {
     let other = other(field);
-    let likeness = if field.is_side { quote!(::jibe_visit::Likeness::Identical) } else { quote!(likeness) };
+    let likeness =
+        if field.is_side { quote!(::jibe_visit::Likeness::Identical) } else { quote!(likeness) };
     let alike = match field.is_payload {
         true => quote_spanned!(field.span()=> (&&&Payload(#binding)).same(#other)),
         false => quote!(<#ty as ::jibe_visit::Node>::is_like(#binding, #other, #likeness)),
@@ -179,7 +186,8 @@ fn nests(ty: &Type, name: &Ident) -> bool {
         Type::Slice(slice) => nests(&slice.elem, name),
         Type::Tuple(tuple) => tuple.elems.iter().any(|part| nests(part, name)),
         Type::Path(ty) if let Some(last) = ty.path.segments.last() => {
-            let is_container = ["Box", "Rc", "Arc", "Vec", "Option"].iter().any(|it| last.ident == it);
+            let is_container =
+                ["Box", "Rc", "Arc", "Vec", "Option"].iter().any(|it| last.ident == it);
             match &last.arguments {
                 PathArguments::AngleBracketed(arguments) if is_container => (arguments.args.iter())
                     .any(|it| matches!(it, GenericArgument::Type(inner) if nests(inner, name))),

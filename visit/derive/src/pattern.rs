@@ -28,7 +28,8 @@ pub(crate) fn alternatives(pattern: &Pat) -> Result<Vec<Pat>> {
             *parts(&mut whole)[index] = choice.clone();
             whole
         };
-        all = all.iter().flat_map(|whole| choices.iter().map(|it| with(whole.clone(), it))).collect();
+        all =
+            all.iter().flat_map(|whole| choices.iter().map(|it| with(whole.clone(), it))).collect();
     }
     Ok(all)
 }
@@ -62,17 +63,24 @@ pub(crate) struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub(crate) fn statements(cx: &'a Ident, id: &Ident, pattern: Pat, fail: &'a TokenStream) -> TokenStream {
+    pub(crate) fn statements(
+        cx: &'a Ident,
+        id: &Ident,
+        pattern: Pat,
+        fail: &'a TokenStream,
+    ) -> TokenStream {
         let (tests, variables, repeated) = Default::default();
         let mut matcher = Self { cx, fail, tests, variables, repeated, references: 0 };
         let root = matcher.reference();
         // The sort of the root is not known yet, so its first test cannot be chosen by its type.
         matcher.field(&root, pattern, Some(quote!(::jibe_visit::Ir::get(&*#cx, #id))));
         let Self { tests, variables, repeated, .. } = matcher;
-        let bindings = variables.iter().map(|(PatIdent { by_ref, mutability, ident, .. }, field)| match by_ref {
-            Some(_) => quote!(let #ident = #field;),
-            None => quote!(let #mutability #ident = ::std::borrow::ToOwned::to_owned(#field);),
-        });
+        let bindings = variables.iter().map(
+            |(PatIdent { by_ref, mutability, ident, .. }, field)| match by_ref {
+                Some(_) => quote!(let #ident = #field;),
+                None => quote!(let #mutability #ident = ::std::borrow::ToOwned::to_owned(#field);),
+            },
+        );
         quote!(let #root = &#id; #(#tests)* #(#bindings)* #(let _ = &#repeated;)*)
     }
 
@@ -102,10 +110,14 @@ impl<'a> Matcher<'a> {
             }
             mut shell => {
                 let mut inner = Vec::new();
-                for part in parts(&mut shell).into_iter().filter(|part| !matches!(part, Pat::Rest(_))) {
+                for part in
+                    parts(&mut shell).into_iter().filter(|part| !matches!(part, Pat::Rest(_)))
+                {
                     let reference = self.reference();
                     let stand_in = match part {
-                        Pat::Ident(PatIdent { subpat: Some((_, rest)), .. }) if matches!(**rest, Pat::Rest(_)) => {
+                        Pat::Ident(PatIdent { subpat: Some((_, rest)), .. })
+                            if matches!(**rest, Pat::Rest(_)) =>
+                        {
                             parse_quote!(#reference @ ..)
                         }
                         _ => parse_quote!(#reference),

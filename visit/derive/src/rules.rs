@@ -22,7 +22,8 @@ struct Parameter(Ident, Type);
 impl Parse for Parameter {
     fn parse(input: ParseStream) -> Result<Self> {
         let name = input.parse()?;
-        let _: (Token![:], Token![&], Token![mut]) = (input.parse()?, input.parse()?, input.parse()?);
+        let _: (Token![:], Token![&], Token![mut]) =
+            (input.parse()?, input.parse()?, input.parse()?);
         Ok(Self(name, input.parse()?))
     }
 }
@@ -50,7 +51,8 @@ impl Parse for Rules {
 }
 
 pub(crate) fn expand(rules: &Rules) -> Result<TokenStream> {
-    let Rules { capture, cx: Parameter(cx, context), state: Parameter(state, state_type), .. } = rules;
+    let Rules { capture, cx: Parameter(cx, context), state: Parameter(state, state_type), .. } =
+        rules;
     let id = Ident::new("id", Span::mixed_site());
     let calls = all(rules.rules.iter().enumerate().map(|(index, (name, arm))| {
         if rules.rules[..index].iter().any(|(earlier, _)| earlier == name) {

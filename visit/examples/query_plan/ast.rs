@@ -6,10 +6,19 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub enum Plan {
     /// The rows that pass all the filters, which may read any column of the table.
-    Scan { table: Arc<str>, columns: Columns, filters: Vec<Expr> },
+    Scan {
+        table: Arc<str>,
+        columns: Columns,
+        filters: Vec<Expr>,
+    },
     Filter(Box<Plan>, Expr),
     Project(Box<Plan>, Columns),
-    Join { left: Box<Plan>, right: Box<Plan>, on: Expr, columns: Columns },
+    Join {
+        left: Box<Plan>,
+        right: Box<Plan>,
+        on: Expr,
+        columns: Columns,
+    },
     /// The inputs have the same columns.
     Union(Vec<Plan>, Columns),
     /// It keeps the columns of its input.

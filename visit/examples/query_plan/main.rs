@@ -22,7 +22,11 @@ fn main() {
 /// Column 1 of the large orders that have a customer, if anything is in stock.
 fn query() -> Plan {
     let scan = |table: &str, columns: std::ops::Range<u32>| {
-        Box::new(Plan::Scan { table: table.into(), columns: columns.collect(), filters: Vec::new() })
+        Box::new(Plan::Scan {
+            table: table.into(),
+            columns: columns.collect(),
+            filters: Vec::new(),
+        })
     };
     let column = |column| Box::new(Expr::Column(column));
     let number = |value| Box::new(Expr::Number(value));

@@ -101,7 +101,9 @@ impl<'v, Cx: Dispatch<A, E> + Dispatch<B, E> + 'v, A, B, E: 'v> Both<'v, Cx, A, 
         let action = first(self.first.visitor, cx, id);
         let first = match NodeVisit::obey(cx, id, action)? {
             Entered::Children(visit) => visit,
-            Entered::Done(id) => return self.second.alone(cx, |it| it.run(id)).map(Action::ChangeTo),
+            Entered::Done(id) => {
+                return self.second.alone(cx, |it| it.run(id)).map(Action::ChangeTo);
+            }
         };
         self.first.open(first.afterwards);
         let action = second(self.second.visitor, cx, first.subject);
@@ -112,7 +114,8 @@ impl<'v, Cx: Dispatch<A, E> + Dispatch<B, E> + 'v, A, B, E: 'v> Both<'v, Cx, A, 
             }
             Entered::Done(id) => {
                 let asked = |_: &mut A, _: &mut Cx, _| Action::DoChildren;
-                let id = self.first.alone(cx, |driver| driver.visit_node(id, asked, first_leave))?;
+                let id =
+                    self.first.alone(cx, |driver| driver.visit_node(id, asked, first_leave))?;
                 Action::ChangeTo(self.first.post(cx, id)?)
             }
         })
@@ -156,7 +159,8 @@ impl<'v, Cx: Dispatch<A, E> + Dispatch<B, E> + 'v, A, B, E: 'v> Both<'v, Cx, A, 
             },
             answer => (Splice::keep(), answer, None),
         };
-        let rest = cx.list(splice.insert.into_iter().chain(suffix.iter().skip(splice.remove).cloned()));
+        let rest =
+            cx.list(splice.insert.into_iter().chain(suffix.iter().skip(splice.remove).cloned()));
         let rest = self.first.alone_on(cx, rest, Some(firsts), first)?;
         let rest = self.second.alone_on(cx, rest, seconds, second)?;
         Ok(ChangeTo(Splice::replace(suffix.len(), cx.get(rest).iter().cloned())))

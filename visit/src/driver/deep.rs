@@ -23,7 +23,9 @@ pub(super) fn visit<'a, Cx: Dispatch<V, E> + 'a, V: 'a, E: 'a>(
             }
         };
         id = loop {
-            let Some((parent, mut frame)) = frames.pop() else { return Ok(result.unwrap_or(id.key)) };
+            let Some((parent, mut frame)) = frames.pop() else {
+                return Ok(result.unwrap_or(id.key));
+            };
             if let Some(child) = frame.resume(driver, result)? {
                 frames.push((parent, frame));
                 break child;

@@ -20,10 +20,10 @@ pub use self::dispatch::{Dispatch, EnterHook, HookFn, LeaveHook, SuffixHook};
 use self::list_visit::ListVisit;
 pub(crate) use self::node_visit::settle;
 use self::node_visit::{Entered, NodeVisit};
-use crate::siblings::Siblings;
 use crate::arena::sealed::Store;
 use crate::compare::Comparison;
 use crate::id::Key;
+use crate::siblings::Siblings;
 use crate::{Action, AnyId, Change, ChildMap, Children, Event, Holds, Id, Interest, List, ListId};
 use crate::{SortFn, diff};
 

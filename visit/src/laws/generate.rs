@@ -31,7 +31,8 @@ pub trait Generate: Clone {
 /// A random number below `count`.
 pub fn below(g: &mut Gen, count: usize) -> usize {
     // Quickcheck's integers favour their extremes, but its choices are even.
-    let mut nibble = || *g.choose(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]).unwrap_or(&0);
+    let mut nibble =
+        || *g.choose(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]).unwrap_or(&0);
     (0..count.ilog2() / 4 + 3).fold(0usize, |bits, _| bits << 4 | nibble()) % count
 }
 
@@ -92,7 +93,9 @@ impl<T: Generate> Generate for Option<T> {
     }
 
     fn simpler(&self) -> Vec<Self> {
-        self.iter().flat_map(|it| [None].into_iter().chain(it.simpler().into_iter().map(Some))).collect()
+        self.iter()
+            .flat_map(|it| [None].into_iter().chain(it.simpler().into_iter().map(Some)))
+            .collect()
     }
 }
 
@@ -118,7 +121,8 @@ impl<T: Generate> Generate for Vec<T> {
     }
 
     fn simpler(&self) -> Vec<Self> {
-        let with = |index: usize, middle: &[T]| [&self[..index], middle, &self[index + 1..]].concat();
+        let with =
+            |index: usize, middle: &[T]| [&self[..index], middle, &self[index + 1..]].concat();
         let shorter = (0..self.len()).map(|index| with(index, &[]));
         let plainer = self.iter().enumerate().flat_map(|(index, item)| {
             item.simpler().into_iter().map(move |item| with(index, &[item]))

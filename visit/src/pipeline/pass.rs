@@ -195,7 +195,11 @@ pub struct Fault {
 
 impl Fault {
     /// A fault at a node, from which the failure finds the function.
-    pub fn at<Cx>(_: &Cx, id: impl FoldId<Cx>, cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+    pub fn at<Cx>(
+        _: &Cx,
+        id: impl FoldId<Cx>,
+        cause: impl Into<Box<dyn Error + Send + Sync>>,
+    ) -> Self {
         Self { cause: cause.into(), place: Some(id.erased()) }
     }
 

@@ -121,7 +121,11 @@ impl fmt::Display for Cycle {
         match self {
             Self::Passes(passes) => write!(f, "these passes go in a circle: {}", passes.join(", ")),
             Self::Unsettled { passes, rounds } => {
-                write!(f, "these passes had not settled after {rounds} rounds: {}", passes.join(", "))
+                write!(
+                    f,
+                    "these passes had not settled after {rounds} rounds: {}",
+                    passes.join(", ")
+                )
             }
             Self::Rules { pass, rules } => {
                 write!(f, "these rules of {pass} ran out of fuel: {}", rules.join(", "))

@@ -68,7 +68,8 @@ pub(super) fn run<'a, Cx: Holds<N>, N>(
 ) -> std::result::Result<(Id<N>, Report), Box<Failure<N>>> {
     let session = Session { limit: tools.limit, ..Session::default() };
     let (callers_nodes, nodes_after_sweep) = (Watermark::of(cx), cx.node_count());
-    let mut run = Run { cx, tools, session, root, callers_nodes, nodes_after_sweep, changes: Vec::new() };
+    let mut run =
+        Run { cx, tools, session, root, callers_nodes, nodes_after_sweep, changes: Vec::new() };
     let input = run.verify(root);
     let pass_ran = input.is_ok();
     let Err((fault, version)) = input.and_then(|()| run.sequence(passes)) else {
@@ -162,7 +163,8 @@ impl<'a, Cx: Holds<N>, N> Run<'_, 'a, Cx, N> {
     fn dump(&mut self, old: Id<N>, new: Option<Id<N>>) -> Result<N> {
         let Tools { dumps, printer, .. } = self.tools;
         let print = |root| printer(self.cx, root);
-        let written = dumps.iter_mut().try_for_each(|it| it.write(self.session.pass, old, new, print));
+        let written =
+            dumps.iter_mut().try_for_each(|it| it.write(self.session.pass, old, new, print));
         written.map_err(|error| (format!("cannot write a dump: {error}").into(), old))
     }
 

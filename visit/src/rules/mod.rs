@@ -42,7 +42,8 @@ impl<'a, Cx, S> Rules<'a, Cx, S> {
     where
         Cx: Holds<N>,
     {
-        let apply = move |cx: &mut Cx, state: &mut S, key| Some(apply(cx, state, Id::new(key))?.key);
+        let apply =
+            move |cx: &mut Cx, state: &mut S, key| Some(apply(cx, state, Id::new(key))?.key);
         self.rules.push(Rule { name, sort: Cx::SORT, apply: Box::new(apply) });
         self
     }
@@ -133,7 +134,9 @@ impl fmt::Display for RuleReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.stop {
             StopReason::Fixpoint => writeln!(f, "reached a fixpoint"),
-            StopReason::OutOfFuel { cycle } => writeln!(f, "ran out of fuel in {}", cycle.join(", ")),
+            StopReason::OutOfFuel { cycle } => {
+                writeln!(f, "ran out of fuel in {}", cycle.join(", "))
+            }
             StopReason::Limit => writeln!(f, "reached the limit on rewrites"),
         }?;
         self.firings.iter().try_for_each(|(name, count)| writeln!(f, "{count:>8}  {name}"))
