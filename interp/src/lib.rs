@@ -38,6 +38,7 @@ mod model;
 mod notation;
 mod ops;
 mod setup;
+mod slots;
 mod value;
 mod whole;
 mod world;

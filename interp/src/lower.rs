@@ -5,6 +5,7 @@ use jibe_ir::*;
 use jibe_kernel::Failure;
 
 use crate::code::{Code, Operand, Operands, Request, Root, Routine, Slot, Step};
+use crate::slots::{self, Slots};
 use crate::{Register, Value, externs};
 
 type Result<T> = std::result::Result<T, Failure>;
@@ -22,6 +23,7 @@ pub(crate) fn routine(code: &Code, definition: CdefKind) -> Result<Routine> {
         defaults,
         waiting,
         temporaries,
+        result_slot: None,
         used: 0,
         location: None,
         result: Ctyp::Unit,
@@ -33,10 +35,10 @@ pub(crate) fn routine(code: &Code, definition: CdefKind) -> Result<Routine> {
             .signatures
             .get(&function.name)
             .map_or(Ctyp::Unit, |val| cx[val.result]);
-        cx[function.parameters]
-            .iter()
-            .chain(&function.return_via)
-            .for_each(|&name| _ = lowering.declare(name));
+        cx[function.parameters].iter().for_each(|&name| lowering.slots.parameter(name));
+        if let Some(name) = function.return_via {
+            lowering.slots.local(name, lowering.result);
+        }
     }
     lowering.body(
         definition.body().map(|body| code.cx.flatten(body, code.has_throws)).unwrap_or_default(),
@@ -47,7 +49,9 @@ pub(crate) fn routine(code: &Code, definition: CdefKind) -> Result<Routine> {
 struct Lowering<'a> {
     code: &'a Code,
     routine: Routine,
-    slots: HashMap<NameId, Slot>,
+    slots: Slots,
+    /// That of `return`, once it is used.
+    result_slot: Option<Slot>,
     defaults: HashMap<Ctyp, Operand>,
     /// Locals that were declared, and whose default values are not stored yet.
     waiting: Vec<(Slot, Operand)>,
@@ -63,15 +67,10 @@ type Typed = (Operand, Ctyp);
 
 impl Lowering<'_> {
     fn body(&mut self, body: FlatBody) -> Result<()> {
-        let mut is_target = vec![false; body.len() + 1];
-        body.iter().for_each(|&(step, _)| {
-            if let Flat::Jump(_, target) = step {
-                is_target[target] = true
-            }
-        });
         let mut starts = Vec::with_capacity(body.len() + 1);
-        for (&(step, location), is_target) in body.iter().zip(is_target) {
-            if is_target || self.waiting.len() == MAX_WAITING {
+        for (&(step, location), origin) in body.iter().zip(slots::origins(&body)) {
+            self.slots.advance(starts.len(), origin);
+            if origin.is_some() || self.waiting.len() == MAX_WAITING {
                 self.store_defaults(|_| true);
             }
             starts.push(self.routine.steps.len());
@@ -79,26 +78,25 @@ impl Lowering<'_> {
             match step {
                 Flat::Instr(instr) => self.instruction(instr)?,
                 Flat::Jump(condition, target) => self.jump(condition, target)?,
+                Flat::Forget(name) => self.slots.forget(name),
             }
         }
         starts.push(self.routine.steps.len());
+
+        let mut prologue = Vec::new();
+        for (slot, ty) in std::mem::take(&mut self.slots.read_unset) {
+            prologue.push(Step::Copy(slot, self.default_of(ty)?));
+        }
         for step in &mut self.routine.steps {
             if let Step::Goto(target) | Step::JumpIf(_, _, target) = step {
-                *target = starts[*target];
+                *target = prologue.len() + starts[*target];
             }
         }
+        self.routine.locations.splice(..0, prologue.iter().map(|_| None));
+        self.routine.steps.splice(..0, prologue);
+        self.routine.slot_count = self.slots.count();
 
-        // A function gets here only with an exception.
-        if matches!(self.routine.definition, CdefKind::Fundef(_)) {
-            self.push(Step::JumpIf(
-                Operand::Register(Register::HAVE_EXCEPTION),
-                true,
-                self.routine.steps.len() + 2,
-            ));
-            self.push(Step::Fail(Box::new(Failure::Other(
-                "the function ran off its end".to_owned(),
-            ))));
-        }
+        // A verified function gets here only with an exception.
         self.default_of(self.result).map(|value| self.push(Step::Return(value)))
     }
 
@@ -129,16 +127,19 @@ impl Lowering<'_> {
         let cx = &self.code.cx;
         match cx[instr].kind {
             InstrKind::Decl(ty, name) => {
-                let default = (self.declare(name), self.default_of(cx[ty])?);
-                self.waiting.push(default);
+                let (slot, default) = (self.slots.local(name, cx[ty]), self.default_of(cx[ty])?);
+                self.slots.note_store(slot);
+                self.waiting.push((slot, default));
             }
             InstrKind::Init(ty, name, Init::Cval(value)) => {
-                let (value, slot) = (self.value_as(value, cx[ty])?, self.declare(name));
+                let (value, slot) = (self.value_as(value, cx[ty])?, self.slots.local(name, cx[ty]));
                 self.assign(Root::Slot(slot), value);
             }
             InstrKind::Init(ty, name, Init::Static(literal)) => {
-                let (value, slot) =
-                    (self.node(Cval::Lit(literal, ty), cx[ty], &[])?, self.declare(name));
+                let (value, slot) = (
+                    self.node(Cval::Lit(literal, ty), cx[ty], &[])?,
+                    self.slots.local(name, cx[ty]),
+                );
                 self.assign(Root::Slot(slot), value);
             }
             InstrKind::Reset(ty, name) => {
@@ -165,7 +166,7 @@ impl Lowering<'_> {
             }
             InstrKind::Throw(exception) => {
                 let (exception, place) =
-                    (self.value(exception)?.0, Value::string(&cx.describe(self.location)));
+                    (self.value(exception)?.0, Value::string(&cx.describe(cx[instr].location)));
                 self.assign(Root::Register(Register::CURRENT_EXCEPTION), exception);
                 for (register, value) in [
                     (Register::HAVE_EXCEPTION, Value::Bool(true)),
@@ -191,46 +192,29 @@ impl Lowering<'_> {
         let places = call.destination.places(cx);
         let own_type =
             places.first().and_then(|&place| cx.type_of_place(place).ok()).unwrap_or(Ctyp::Unit);
-        let (result, ty) = match call.callee {
+        let (parameters, ty) = code.declarations.types_of_call(cx, call);
+        let mut arguments = Operands::new();
+        for (index, &argument) in cx[call.arguments].iter().enumerate() {
+            let (value, from) = self.value(argument)?;
+            let to = parameters.get(index).copied().flatten().unwrap_or(from);
+            arguments.push(self.converted((value, from), to));
+        }
+        let result = match call.callee {
             Callee::Primitive(primitive) => {
-                let (arguments, element) =
-                    (self.arguments(call, &[])?, own_type.buffer_element(cx));
-                let sets = cx[call.arguments]
-                    .iter()
-                    .filter_map(|&set| ByteSet::from_cval(cx, set))
-                    .collect();
-                (
-                    self.compute(|result| {
-                        Step::Request(Box::new(Request {
-                            primitive,
-                            arguments,
-                            result,
-                            element,
-                            sets,
-                        }))
-                    }),
-                    None,
-                )
+                let element = own_type.buffer_element(cx);
+                let sets = cx[call.arguments].iter().filter_map(|&set| ByteSet::from_cval(cx, set));
+                let sets = sets.collect();
+                self.compute(|result| {
+                    Step::Request(Box::new(Request { primitive, arguments, result, element, sets }))
+                })
             }
-            Callee::Function(name)
-                if let Some(&(_, payload)) = code.declarations.constructors.get(&name) =>
-            {
-                let payload = self.arguments(call, &[payload])?[0];
-                (self.compute(|slot| Step::Wrap(slot, name, payload)), None)
+            Callee::Function(name) if code.declarations.constructors.contains_key(&name) => {
+                self.compute(|slot| Step::Wrap(slot, name, arguments[0]))
             }
-            Callee::Function(name) | Callee::Extern(_, name)
-                if let Some(function) = code.function(name) =>
-            {
-                let signature = code.declarations.signatures[function.0];
-                let arguments = self.arguments(call, &cx[signature.parameters])?;
-                (
-                    self.compute(|slot| Step::Call(slot, function, arguments)),
-                    Some(cx[signature.result]),
-                )
-            }
-            Callee::Function(name) | Callee::Extern(_, name) => {
-                (self.undeclared_call(call, &cx[name].0, own_type)?, None)
-            }
+            Callee::Function(name) | Callee::Extern(_, name) => match code.function(name) {
+                Some(function) => self.compute(|slot| Step::Call(slot, function, arguments)),
+                None => self.undeclared_call(&cx[name].0, arguments, own_type)?,
+            },
         };
         if let (Destination::One(place), false) =
             (call.destination, call.callee == Callee::Primitive(Primitive::Classify))
@@ -244,8 +228,13 @@ impl Lowering<'_> {
         })
     }
 
-    fn undeclared_call(&mut self, call: Call, name: &str, result: Ctyp) -> Result<Operand> {
-        let (mut arguments, builtin) = (self.arguments(call, &[])?, Builtin::named(name));
+    fn undeclared_call(
+        &mut self,
+        name: &str,
+        mut arguments: Operands,
+        result: Ctyp,
+    ) -> Result<Operand> {
+        let builtin = Builtin::named(name);
         // The type says what to fill the vector with.
         if builtin == Some(Builtin::VectorInit) {
             arguments.push(match result {
@@ -259,15 +248,6 @@ impl Lowering<'_> {
             Some(native) => self.compute(|slot| Step::Native(slot, native, arguments)),
             None => self.compute(|_| Step::Fail(Box::new(externs::missing(name)))),
         })
-    }
-
-    fn arguments(&mut self, call: Call, parameters: &[CtypId]) -> Result<Operands> {
-        let cx = &self.code.cx;
-        let argument = |(index, &value): (usize, _)| match parameters.get(index) {
-            Some(&ty) => self.value_as(value, cx[ty]),
-            None => Ok(self.value(value)?.0),
-        };
-        cx[call.arguments].iter().enumerate().map(argument).collect()
     }
 
     fn store(&mut self, place: ClexpId, value: Typed) -> Result<()> {
@@ -324,6 +304,7 @@ impl Lowering<'_> {
         let Root::Slot(slot) = root else {
             return self.push(Step::Store(root, Box::default(), value));
         };
+        self.slots.note_store(slot);
         self.waiting.retain(|&(waiting, _)| waiting != slot);
         let is_fresh =
             self.temporaries[..self.used].last().is_some_and(|&last| value == Operand::Slot(last));
@@ -427,6 +408,7 @@ impl Lowering<'_> {
     fn read(&mut self, name: NameId) -> Operand {
         match self.root(name) {
             Root::Slot(slot) => {
+                self.slots.note_read(slot);
                 self.store_defaults(|waiting| waiting == slot);
                 Operand::Slot(slot)
             }
@@ -436,10 +418,11 @@ impl Lowering<'_> {
     }
 
     fn root(&mut self, name: NameId) -> Root {
-        match (self.slots.get(&name), self.code.register(name)) {
-            (None, Some(register)) => Root::Register(register),
-            _ => Root::Slot(self.declare(name)),
-        }
+        let local = self.slots.find(name).map(Root::Slot);
+        local.or_else(|| self.code.register(name).map(Root::Register)).unwrap_or_else(|| {
+            // Only `return` is neither declared nor global.
+            Root::Slot(*self.result_slot.get_or_insert_with(|| self.slots.unset(self.result)))
+        })
     }
 
     fn store_defaults(&mut self, is_due: impl Fn(Slot) -> bool) {
@@ -449,14 +432,10 @@ impl Lowering<'_> {
         }
     }
 
-    fn declare(&mut self, name: NameId) -> Slot {
-        *self.slots.entry(name).or_insert_with(|| new_slot(&mut self.routine))
-    }
-
     /// Pushes a step that fills a temporary.
     fn compute(&mut self, step: impl FnOnce(Slot) -> Step) -> Operand {
         if self.used == self.temporaries.len() {
-            self.temporaries.push(new_slot(&mut self.routine));
+            self.temporaries.push(self.slots.temporary());
         }
         let slot = self.temporaries[self.used];
         self.used += 1;
@@ -468,11 +447,6 @@ impl Lowering<'_> {
         self.routine.steps.push(step);
         self.routine.locations.push(self.location);
     }
-}
-
-fn new_slot(routine: &mut Routine) -> Slot {
-    routine.slot_count += 1;
-    Slot(routine.slot_count as u32 - 1)
 }
 
 fn invalid(why: impl ToString) -> Failure {

@@ -18,7 +18,7 @@ const BACKTRACE_FRAMES: usize = 32;
 pub(crate) struct Machine<'code> {
     code: &'code Code,
     /// The slots of all frames. Those above the current frame hold stale values, which is harmless
-    /// since a declaration resets its local, and much cheaper than clearing them at each call.
+    /// since a routine sets each slot before it reads it.
     stack: Vec<Value>,
     current: Activation<'code>,
     /// Each with the slot that awaits its callee's result.

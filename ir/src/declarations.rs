@@ -3,6 +3,7 @@
 use crate::*;
 
 type IndexMap<K, V> = indexmap::IndexMap<K, V, hashbrown::DefaultHashBuilder>;
+type CallTypes = smallvec::SmallVec<[Option<Ctyp>; 4]>;
 
 /// What a module defines, in its order. Of two definitions of one name, the first counts.
 #[derive(Clone, Default, Debug)]
@@ -56,6 +57,34 @@ impl Declarations {
         let types = &cx[self.signatures.get(&function)?.parameters];
         (names.len() == types.len())
             .then(|| names.iter().copied().zip(types.iter().copied()).collect())
+    }
+
+    /// The types that the arguments of a call convert to, where it has any, and that of its result
+    /// unless the destination decides it.
+    pub fn types_of_call(&self, cx: &Context, call: Call) -> (CallTypes, Option<Ctyp>) {
+        let destination = || cx.type_of_place(*call.destination.places(cx).first()?).ok();
+        let (name, result) = match call.callee {
+            Callee::Primitive(_) => return Default::default(),
+            Callee::Function(name) if let Some(&(_, payload)) = self.constructors.get(&name) => {
+                return ([Some(cx[payload])].into_iter().collect(), None);
+            }
+            Callee::Function(name) => (name, None),
+            Callee::Extern(result, name) => (name, Some(cx[result])),
+        };
+        if let Some(signature) = self.signatures.get(&name) {
+            let parameters = cx[signature.parameters].iter().map(|&ty| Some(cx[ty]));
+            return (parameters.collect(), Some(cx[signature.result]));
+        }
+        let parameters: &[_] = match (Builtin::named(&cx[name].0), destination()) {
+            (Some(Builtin::Cons), list @ Some(Ctyp::List(element))) => &[Some(cx[element]), list],
+            (
+                Some(Builtin::VectorUpdate),
+                vector @ Some(Ctyp::Vector(element) | Ctyp::Fvector(_, element)),
+            ) => &[vector, None, Some(cx[element])],
+            (Some(_), _) => &[],
+            (None, _) => return (CallTypes::new(), result),
+        };
+        (parameters.into(), None)
     }
 
     /// The fields of `ty`, if it is a defined struct.

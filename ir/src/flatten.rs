@@ -11,6 +11,8 @@ pub enum Flat {
     Instr(InstrId),
     /// Goes to the step with this index. The index past the last step leaves the body.
     Jump(Condition, usize),
+    /// Does nothing. The block of this local has ended, so its name means what it did before.
+    Forget(NameId),
 }
 
 /// When a [`Flat::Jump`] is taken.
@@ -84,13 +86,15 @@ impl Flattener {
     fn statement(&mut self, cx: &Context, statement: Statement, next: Option<Statement>) {
         match (statement, self.open.last().copied()) {
             (Statement::Instr(instr), _) => self.instruction(cx, instr, next),
-            (Statement::Arm(_, index), Some(end)) => {
+            (Statement::Arm(instr, index), Some(end)) => {
                 if index > 0 {
+                    self.forget_locals(cx, cx[instr].kind.arm(cx, index - 1));
                     self.jump(Condition::Always, end);
                 }
                 self.place(end.arm(index));
             }
             (Statement::End(instr), Some(end)) => {
+                self.forget_locals(cx, (0..).map_while(|arm| cx[instr].kind.arm(cx, arm)).last());
                 match cx[instr].kind {
                     InstrKind::Loop(_) => {
                         self.loops.pop();
@@ -104,6 +108,12 @@ impl Flattener {
             }
             (_, None) => {}
         }
+    }
+
+    fn forget_locals(&mut self, cx: &Context, body: Option<BodyId>) {
+        let instrs = body.into_iter().flat_map(|body| cx[body].iter());
+        let locals = instrs.filter_map(|&instr| cx[instr].kind.declared());
+        self.steps.extend(locals.map(|name| (Flat::Forget(name), None)));
     }
 
     fn instruction(&mut self, cx: &Context, instr: InstrId, next: Option<Statement>) {

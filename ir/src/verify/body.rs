@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use jibe_visit::ListId;
 use smallvec::SmallVec;
 
-use super::{MAX_ERRORS, Problem, plain};
+use super::{MAX_ERRORS, Problem, flow, plain};
 use crate::*;
 
 pub(super) struct BodyChecker<'a> {
@@ -55,9 +55,7 @@ impl<'a> BodyChecker<'a> {
         }
         for statement in cx.statements(body) {
             if problems.len() >= MAX_ERRORS
-                && problems
-                    .last()
-                    .is_some_and(|(_, problem)| !matches!(problem, Problem::Loose { .. }))
+                && problems.last().is_some_and(|(_, problem)| !problem.is_warning())
             {
                 break;
             }
@@ -76,6 +74,12 @@ impl<'a> BodyChecker<'a> {
                     checker.loop_depth -= usize::from(matches!(cx[instr].kind, InstrKind::Loop(_)));
                 }
             }
+        }
+        if checker.result.is_some()
+            && problems.iter().all(|(_, problem)| problem.is_warning())
+            && flow::can_run_off_end(cx, body)
+        {
+            problems.push((None, Problem::RunsOffEnd));
         }
         problems
     }
@@ -155,7 +159,13 @@ impl<'a> BodyChecker<'a> {
             Callee::Primitive(primitive) => {
                 return self.primitive(primitive, call, &arguments, &results);
             }
-            Callee::Extern(result, _) => result,
+            Callee::Extern(result, name) => {
+                if let Some(signature) = self.declarations.signatures.get(&name) {
+                    let expected = cx[signature.parameters].len();
+                    Problem::check_count("arguments", expected, arguments.len())?;
+                }
+                result
+            }
             Callee::Function(name) if self.declarations.constructors.contains_key(&name) => {
                 Problem::check_count("arguments", 1, arguments.len())?;
                 Problem::check_count("results", 1, results.len())?;

@@ -2,17 +2,20 @@
 //!
 //! - A type, function or global is defined once; a `val` may be repeated as it is. Every function
 //!   has a `val` with as many parameters, and every named type is defined.
+//! - Enum members and constructors are unique in the module. No type contains itself.
 //! - A variable is used only where it is visible, and at the type that it was declared with.
 //!   A local does not hide another local.
 //! - Operators and primitives get operands that fit. A literal fits its type. Fields, constructors
 //!   and enum members belong to their types.
 //! - What is stored, passed or returned converts to the type that receives it.
 //! - A label is defined once in its function, and every jump has one. `break` and `continue` are
-//!   inside a loop. The cases of a `switch` are distinct constants.
+//!   inside a loop. The cases of a `switch` are distinct constants. No function runs off its end.
 //!
 //! [`verify_uniformity`] adds the rule for barriers.
 
 mod body;
+mod flow;
+mod nesting;
 mod problem;
 mod uniformity;
 mod value;
@@ -36,16 +39,17 @@ pub fn check(cx: &Context, module: ModuleId) -> Vec<Violation> {
     let declarations = Declarations::of(cx, module);
     let mut checker = ModuleChecker { cx, declarations: &declarations, seen: HashSet::new() };
     let (mut violations, mut errors) = (Vec::new(), 0);
+    let mut nested = nesting::check(cx, &declarations);
     for &cdef in cx[module].iter() {
         let kind = cx[cdef].kind;
         let mut problems: Vec<_> =
             checker.definition(kind).err().into_iter().map(|problem| (None, problem)).collect();
+        if let CdefKind::Type(definition) = kind {
+            problems.extend(nested.remove(&definition.name()).map(|problem| (None, problem)));
+        }
         checker.types(cdef, &mut problems);
         problems.extend(BodyChecker::check(cx, &declarations, kind));
-        errors += problems
-            .iter()
-            .filter(|(_, problem)| !matches!(problem, Problem::Loose { .. }))
-            .count();
+        errors += problems.iter().filter(|(_, problem)| !problem.is_warning()).count();
         violations.extend(
             problems.into_iter().map(|(instr, problem)| Violation::new(cx, cdef, instr, problem)),
         );
@@ -64,7 +68,9 @@ enum Seen {
     Type(IdentId),
     Function(IdentId),
     Global(NameId),
-    Part(IdentId, IdentId),
+    Field(IdentId, IdentId),
+    Member(IdentId),
+    Constructor(IdentId),
     DefinedType(CtypId),
 }
 
@@ -83,17 +89,17 @@ impl ModuleChecker<'_> {
                 cx[bindings].iter().try_for_each(|&(name, _)| self.once(Seen::Global(name), name))
             }
             CdefKind::Type(definition) => {
-                let parts = match definition {
-                    TypeDef::Enum(_, members) => cx[members].to_vec(),
-                    TypeDef::Struct(.., members) | TypeDef::Variant(.., members) => {
-                        cx[members].iter().map(|member| member.0).collect()
-                    }
-                    TypeDef::Abbrev(..) | TypeDef::Abstract(..) => Vec::new(),
-                };
                 self.once(Seen::Type(definition.name()), definition.name())?;
-                parts
-                    .into_iter()
-                    .try_for_each(|part| self.once(Seen::Part(definition.name(), part), part))
+                match definition {
+                    TypeDef::Enum(_, members) => {
+                        cx[members].iter().try_for_each(|&name| self.once(Seen::Member(name), name))
+                    }
+                    TypeDef::Struct(record, _, fields) => (cx[fields].iter())
+                        .try_for_each(|&(name, _)| self.once(Seen::Field(record, name), name)),
+                    TypeDef::Variant(.., constructors) => (cx[constructors].iter())
+                        .try_for_each(|&(name, _)| self.once(Seen::Constructor(name), name)),
+                    TypeDef::Abbrev(..) | TypeDef::Abstract(..) => Ok(()),
+                }
             }
             CdefKind::Val(val) if self.declarations.signatures.get(&val.name) != Some(&val) => {
                 Err(Problem::Redefined(plain(cx, val.name)))

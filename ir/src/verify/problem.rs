@@ -12,6 +12,12 @@ pub enum Problem {
     Redefined(String),
     #[error("unknown {kind} `{name}`{nearest}")]
     Unknown { kind: &'static str, name: String, nearest: Nearest },
+    #[error("`{0}` contains itself, and Jib has no recursive types")]
+    Recursive(String),
+    #[error("type definitions nest deeper here than the limit of {MAX_NESTING}")]
+    TooDeep,
+    #[error("the function can run off its end")]
+    RunsOffEnd,
     #[error("the function has no `val`")]
     NoSignature,
     #[error("expected {expected} {what}, found {found}")]
@@ -40,6 +46,10 @@ pub enum Problem {
 }
 
 impl Problem {
+    pub(super) fn is_warning(&self) -> bool {
+        matches!(self, Self::Loose { .. })
+    }
+
     /// How the name that it is about may stand in the text, in either form.
     pub fn spellings(&self) -> Vec<String> {
         let (Self::Unknown { name, .. } | Self::NotPartOf { name, .. }) = self else {
@@ -150,7 +160,7 @@ impl Violation {
 
     /// Whether the module is valid all the same.
     pub fn is_warning(&self) -> bool {
-        matches!(self.problem, Problem::Loose { .. })
+        self.problem.is_warning()
     }
 }
 

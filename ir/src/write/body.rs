@@ -1,270 +1,286 @@
 //! Instructions, one on each line.
 
-use hashbrown::HashSet;
-
-use super::{Result, Writer, conversion_name};
+use super::convert::{Source, takes_call};
+use super::{Result, Writer};
 use crate::*;
 
-/// What a store writes to.
-#[derive(Clone, Copy)]
-enum Target {
-    Place(ClexpId),
-    Variable(NameId),
-    Implicit(&'static str),
-}
-
-/// The lines of a body. Jumps name steps, which may take several lines, so their targets wait.
+/// The lines of the body being written.
 #[derive(Default)]
-struct Lines {
-    count: usize,
-    first_of_step: Vec<usize>,
-    /// The position in the text of each jump's target, and its step.
+pub(super) struct Lines {
+    finished: usize,
+    /// Where the current one starts in the text.
+    start: usize,
+    /// That of the current step.
+    location: Option<LocationId>,
+    /// The position in the text of each jump's target, and its step. A step may take several
+    /// lines, so the numbers wait.
     jumps: Vec<(usize, usize)>,
-    declared: HashSet<NameId>,
 }
 
-impl Writer<'_> {
-    /// The body of a function that has this result type, or of an initialiser.
-    pub(super) fn body(&mut self, body: BodyId, result: Option<Ctyp>) -> Result<&mut Self> {
-        let (steps, mut lines) = (self.cx.flatten(body, self.has_throws), Lines::default());
-        self.put(" {");
-        for &(step, location) in &steps {
-            lines.first_of_step.push(lines.count);
-            match step {
-                Flat::Instr(instr) => {
-                    self.instruction(&mut lines, self.cx[instr], result.unwrap_or(Ctyp::Unit))?
-                }
-                Flat::Jump(condition, target) => {
-                    self.jump(&mut lines, condition, target, location)?
-                }
-            }
+impl<'a> Writer<'a> {
+    /// The parameters and the body of a function that has this result type.
+    pub(super) fn function(&mut self, function: Function, result: Ctyp) -> Result<&mut Self> {
+        let (cx, steps) = (self.cx, self.cx.flatten(function.body, self.has_throws));
+        let parameters = &cx[function.parameters];
+        for &name in parameters.iter() {
+            let spelling = self.choose_name(name, parameters, &steps);
+            self.bind(name, spelling);
         }
-        lines.first_of_step.push(lines.count);
-        match (result, lines.count) {
-            (Some(_), _)
-                if steps.is_empty()
-                    || lines.jumps.iter().any(|&(_, target)| target == steps.len()) =>
-            {
-                self.line(&mut lines).put("arbitrary;");
-            }
-            (None, 0) => _ = self.line(&mut lines).put("goto 1;"),
-            _ => {}
-        }
-
-        let (text, mut copied) = (std::mem::take(&mut self.out), 0);
-        for (position, target) in lines.jumps {
-            self.put(&text[copied..position]).number(lines.first_of_step[target]);
-            copied = position;
-        }
-        Ok(self.put(&text[copied..]).put("\n}"))
+        let unit = if parameters.is_empty() { self.fresh("unit") } else { String::new() };
+        self.put("(");
+        match parameters[..] {
+            [] => self.encoded(&unit)?,
+            _ => self.each(parameters, ", ", |w, &name| w.name(name).map(drop))?,
+        };
+        self.put(")").steps(&steps, parameters, Some(result))
     }
 
-    fn jump(
+    pub(super) fn initialiser(&mut self, body: BodyId) -> Result<&mut Self> {
+        self.steps(&self.cx.flatten(body, self.has_throws), &[], None)
+    }
+
+    fn steps(
         &mut self,
-        lines: &mut Lines,
-        condition: Condition,
-        target: usize,
-        location: Option<LocationId>,
-    ) -> Result {
-        self.line(lines);
+        steps: &FlatBody,
+        parameters: &[NameId],
+        result: Option<Ctyp>,
+    ) -> Result<&mut Self> {
+        let mut first_lines = Vec::with_capacity(steps.len() + 1);
+        self.put(" {");
+        for &(step, location) in steps {
+            first_lines.push(self.lines.finished);
+            self.lines.location = location;
+            match step {
+                Flat::Instr(instr) => match self.cx[instr].kind {
+                    kind @ (InstrKind::Decl(ty, name) | InstrKind::Init(ty, name, _)) => {
+                        let spelling = self.choose_name(name, parameters, steps);
+                        self.declaration(kind, self.cx[ty], &|w| match &spelling {
+                            Some(spelling) => w.encoded(spelling).map(drop),
+                            None => w.own_name(name).map(drop),
+                        })?;
+                        self.bind(name, spelling);
+                    }
+                    kind => self.instruction(kind, result.unwrap_or(Ctyp::Unit))?,
+                },
+                Flat::Jump(condition, target) => self.jump(condition, target)?,
+                Flat::Forget(name) => self.bind(name, None),
+            }
+        }
+        first_lines.push(self.lines.finished);
+
+        let Lines { finished, jumps, .. } = std::mem::take(&mut self.lines);
+        self.locals = Default::default();
+        let (text, mut copied) = (std::mem::take(&mut self.out), 0);
+        for &(position, target) in &jumps {
+            self.put(&text[copied..position]).number(first_lines[target]);
+            copied = position;
+        }
+        let is_end_a_target = jumps.iter().any(|&(_, target)| first_lines[target] == finished);
+        let last_line = match result {
+            Some(_) if is_end_a_target => "\n  arbitrary;",
+            None if finished == 0 => "\n  goto 1;",
+            _ => "",
+        };
+        Ok(self.put(&text[copied..]).put(last_line).put("\n}"))
+    }
+
+    fn jump(&mut self, condition: Condition, target: usize) -> Result {
+        self.line();
         match condition {
             Condition::Always => self.put("goto "),
             Condition::Is(value, true) => self.put("jump ").value(value)?.put(" goto "),
             Condition::Is(value, false) => self.put("jump @not(").value(value)?.put(") goto "),
-            Condition::Equal(a, b) => {
-                self.put("jump @eq(").value(a)?.put(", ").value(b)?.put(") goto ")
+            Condition::Equal(value, case) => {
+                self.put("jump @eq(").value(value)?.put(", ").case(value, case)?.put(") goto ")
             }
             Condition::Thrown => self.put("jump have_exception goto "),
         };
-        lines.jumps.push((self.out.len(), target));
+        self.lines.jumps.push((self.out.len(), target));
         if matches!(condition, Condition::Always) {
-            _ = self.put(";")
+            self.end_plainly()
         } else {
-            self.end(location)
+            self.end()
         }
         Ok(())
     }
 
-    fn instruction(
-        &mut self,
-        lines: &mut Lines,
-        Instr { kind, location }: Instr,
-        result: Ctyp,
-    ) -> Result {
-        let cx = self.cx;
-        if let Some(name) = kind.declared().filter(|&name| !lines.declared.insert(name)) {
-            return Err(format!("two locals named `{}`", cx.display(name)));
+    /// A case converts to the type of the value, and an operand of `@eq` does not.
+    fn case(&mut self, value: CvalId, case: CvalId) -> Result<&mut Self> {
+        let ty = self.type_of(value)?;
+        if ty.width() == self.type_of(case)?.width() {
+            return self.value(case);
         }
+        let name = self.temporary(ty, &|w| w.value(case).map(drop))?;
+        self.encoded(&name)
+    }
+
+    fn declaration(&mut self, kind: InstrKind, ty: Ctyp, name: Source<'_, 'a>) -> Result {
+        name(self.line())?;
+        self.put(" : ").ctyp(ty)?;
         match kind {
-            InstrKind::Decl(ty, name) => {
-                self.line(lines).name(name)?.put(" : ").ctyp(cx[ty])?.end(location)
-            }
-            InstrKind::Init(ty, name, Init::Cval(value)) => {
-                self.line(lines).name(name)?.put(" : ").ctyp(cx[ty])?;
-                if self.conversion(value, cx[ty]).is_none() {
-                    self.put(" = ").converted(value, cx[ty])?.end(location);
-                } else {
-                    self.end(location);
-                    self.store(lines, Target::Variable(name), cx[ty], value, location)?;
+            InstrKind::Init(_, _, Init::Cval(value)) => {
+                if takes_call(self.source_type(value, ty)?, ty) {
+                    self.end();
+                    name(self.line())?;
                 }
+                self.put(" = ").store(value, ty)
             }
+            InstrKind::Init(..) => Err("a `static` or `json_key` value".into()),
+            _ => {
+                self.end();
+                Ok(())
+            }
+        }
+    }
+
+    fn instruction(&mut self, kind: InstrKind, result: Ctyp) -> Result {
+        let cx = self.cx;
+        match kind {
             InstrKind::Reset(ty, name) => {
-                self.line(lines).name(name)?.put(" = undefined : ").ctyp(cx[ty])?.end(location)
+                self.line().name(name)?.put(" = undefined : ").ctyp(cx[ty])?.end()
             }
             InstrKind::Reinit(ty, name, value) => {
-                self.store(lines, Target::Variable(name), cx[ty], value, location)?
+                self.line().name(name)?.put(" = ").store(value, cx[ty])?
             }
-            InstrKind::Copy(place, value) => self.store(
-                lines,
-                Target::Place(place),
-                self.type_of_place(place)?,
-                value,
-                location,
-            )?,
-            InstrKind::Funcall(call) => self.call(lines, call, location)?,
+            InstrKind::Copy(place, value) => {
+                let ty = self.type_of_place(place)?;
+                self.target(place)?.store(value, ty)?
+            }
+            InstrKind::Funcall(call) => self.call(call)?,
             InstrKind::Return(value) => {
-                self.store(lines, Target::Implicit("return"), result, value, location)?;
-                self.line(lines).put("end;");
+                self.line().put("return = ").store(value, result)?;
+                self.line().put("end").end_plainly();
             }
             InstrKind::End(name) => {
-                if cx[name].kind != NameKind::Return {
-                    self.line(lines).put("return = ").name(name)?.end(location);
+                if cx[name].kind != NameKind::Return || self.is_renamed(name) {
+                    self.line().put("return = ").name(name)?.end();
                 }
-                self.line(lines).put("end;");
+                self.line().put("end").end_plainly();
             }
-            InstrKind::Throw(value) => {
-                self.line(lines).put("current_exception = ").value(value)?.end(location);
-                self.line(lines).put("have_exception = true").end(location);
-            }
-            InstrKind::Undefined(_) => _ = self.line(lines).put("arbitrary;"),
+            InstrKind::Throw(value) => self.throw(value)?,
+            InstrKind::Undefined(_) => self.line().put("arbitrary").end_plainly(),
             InstrKind::Exit(reason) => {
-                self.line(lines)
-                    .put(if &*cx[reason].0 == "explicit" { "exit explicit" } else { "exit match" })
-                    .end(location);
-            }
-            InstrKind::Raw(_) => return Err("`raw`".into()),
-            _ => return Err("a `static` or `json_key` value".into()),
-        }
-        Ok(())
-    }
-
-    fn store(
-        &mut self,
-        lines: &mut Lines,
-        target: Target,
-        ty: Ctyp,
-        value: CvalId,
-        location: Option<LocationId>,
-    ) -> Result {
-        self.target(lines, target, location)?;
-        match self.conversion(value, ty) {
-            None => self.converted(value, ty)?,
-            Some(from) => {
-                let name = conversion_name(self.cx, from, ty);
-                if !self
-                    .declarations
-                    .signatures
-                    .keys()
-                    .any(|&declared| *self.cx[declared].0 == name)
-                {
-                    self.conversions.insert((from, ty));
+                let is_word = |word: &str| {
+                    word.starts_with(|first: char| !first.is_ascii_digit())
+                        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+                };
+                if !cx[reason].0.split(' ').all(is_word) {
+                    return Err(format!("the reason of `exit {:?}`", cx[reason].0));
                 }
-                self.encoded(&name)?.put("(").value(value)?.put(")")
+                self.line().put("exit ").put(&cx[reason].0).end();
             }
+            _ => return Err("`raw`".into()),
         }
-        .end(location);
         Ok(())
     }
 
-    /// The type of `value`, if storing it as a `to` takes a call.
-    fn conversion(&self, value: CvalId, to: Ctyp) -> Option<Ctyp> {
-        use Ctyp::{Fint, Lint, Real, String};
-        let takes_call = |&from: &Ctyp| {
-            matches!((from, to), (Fint(64) | String, Lint) | (Lint, Fint(64)) | (String, Real))
-        };
-        matches!(to, Lint | Fint(64) | Real)
-            .then(|| self.cx.type_of(value).ok())?
-            .filter(takes_call)
+    fn throw(&mut self, exception: CvalId) -> Result {
+        let (cx, ty) = (self.cx, self.type_of(exception)?);
+        if !matches!(ty, Ctyp::Variant(name, _) if &*cx[name].0 == "exception") {
+            return Err(format!("a `throw` of a {}", cx.display(ty)));
+        }
+        self.line().put("current_exception = ").value(exception)?.end();
+        self.line().put("have_exception = true").end();
+        let place = cx.describe(self.lines.location);
+        self.line().put("throw_location = ").string(place.as_bytes()).end();
+        Ok(())
+    }
+
+    /// The rest of a line, after its `=`.
+    fn store(&mut self, value: CvalId, to: Ctyp) -> Result {
+        self.stored(self.source_type(value, to)?, to, &|w| w.value(value).map(drop))?;
+        self.end();
+        Ok(())
     }
 
     /// Starts a line, up to its `=`.
-    fn target(
-        &mut self,
-        lines: &mut Lines,
-        target: Target,
-        location: Option<LocationId>,
-    ) -> Result {
-        match target {
-            // Sail's text has no place to throw a result away, so it gets a variable.
-            Target::Place(place) if let Clexp::Void(ty) = self.cx[place] => {
-                let (name, ty) = (format!("void#{}", lines.count), self.cx[ty]);
-                self.line(lines).encoded(&name)?.put(" : ").ctyp(ty)?.end(location);
-                self.line(lines).encoded(&name)?
-            }
-            Target::Place(place) => self.line(lines).place(place, 0)?,
-            Target::Variable(name) => self.line(lines).name(name)?,
-            Target::Implicit(name) => self.line(lines).put(name),
+    fn target(&mut self, place: ClexpId) -> Result<&mut Self> {
+        // Sail's text has no place to throw a result away, so it gets a variable.
+        if let Clexp::Void(ty) = self.cx[place] {
+            let (name, ty) = (self.fresh("void"), self.cx[ty]);
+            self.line().encoded(&name)?.put(" : ").ctyp(ty)?.end();
+            return Ok(self.line().encoded(&name)?.put(" = "));
         }
-        .put(" = ");
-        Ok(())
+        Ok(self.line().place(place, 0)?.put(" = "))
     }
 
-    fn call(&mut self, lines: &mut Lines, call: Call, location: Option<LocationId>) -> Result {
-        let cx = self.cx;
+    fn call(&mut self, call: Call) -> Result {
         let Destination::One(place) = call.destination else {
             return Err("a call with several results".into());
         };
-        self.target(lines, Target::Place(place), location)?;
-        let name = match call.callee {
-            Callee::Function(name) => name,
-            Callee::Extern(_, name) => {
-                self.put("$");
-                name
+        let (parameters, result) = self.declarations.types_of_call(self.cx, call);
+        let (to, application) =
+            (self.type_of_place(place)?, |w: &mut Self| w.application(call, &parameters));
+        self.target(place)?;
+        match result {
+            Some(from) if self.is_explicit(from, to) => {
+                let name = self.temporary(from, &application)?;
+                self.stored(from, to, &|w| w.encoded(&name).map(drop))?;
             }
+            _ => application(self)?,
+        }
+        self.end();
+        Ok(())
+    }
+
+    fn application(&mut self, call: Call, parameters: &[Option<Ctyp>]) -> Result {
+        let cx = self.cx;
+        match call.callee {
+            Callee::Function(name) => self.ident(name)?,
+            Callee::Extern(_, name) => self.put("$").ident(name)?,
             Callee::Primitive(primitive) => {
                 return Err(format!("the kernel primitive `${}`", primitive.spelling().0));
             }
         };
-        self.ident(name)?;
         if !cx[call.type_arguments].is_empty() {
             self.put("<")
                 .each(&cx[call.type_arguments], ", ", |w, &ty| w.ctyp(cx[ty]).map(drop))?
                 .put(">");
         }
-        let payload = self
-            .declarations
-            .constructors
-            .get(&name)
-            .map(|(_, payload)| std::slice::from_ref(payload));
-        let parameters =
-            payload.or_else(|| Some(&cx[self.declarations.signatures.get(&name)?.parameters][..]));
-        let mut parameters = parameters.unwrap_or_default().iter();
+        let mut parameters = parameters.iter();
         self.put("(").arguments(&cx[call.arguments], "()", |w, &argument| {
+            let source = |w: &mut Self| w.value(argument).map(drop);
             match parameters.next() {
-                Some(&ty) => w.converted(argument, cx[ty]).map(drop),
-                None => w.value(argument).map(drop),
+                Some(&Some(to)) => w.argument(w.source_type(argument, to)?, to, &source),
+                _ => source(w),
             }
         })?;
-        self.put(")").end(location);
+        self.put(")");
         Ok(())
     }
 
-    fn line(&mut self, lines: &mut Lines) -> &mut Self {
-        lines.count += 1;
+    pub(super) fn line(&mut self) -> &mut Self {
+        self.lines.start = self.out.len();
         self.put("\n  ")
     }
 
-    /// The location, and the semicolon. Unknown locations are counted through the file.
-    fn end(&mut self, location: Option<LocationId>) {
-        let Some(Location { file, start, end, .. }) = location.map(|location| self.cx[location])
-        else {
+    /// Takes back the current line, so that others can go before it.
+    pub(super) fn take_line(&mut self) -> String {
+        self.out.split_off(self.lines.start)
+    }
+
+    pub(super) fn resume_line(&mut self, line: &str) {
+        self.lines.start = self.out.len();
+        self.put(line);
+    }
+
+    /// Ends a line with its location. Unknown locations are counted through the file.
+    pub(super) fn end(&mut self) {
+        self.put(" `");
+        if let Some(location) = self.lines.location {
+            let Location { file, start, end, .. } = self.cx[location];
+            let index = self.files.insert_full(file).0;
+            self.number(index).put(" ").number(start.line).put(":").number(start.column);
+            self.put("-").number(end.line).put(":").number(end.column);
+        } else {
             self.unknown_locations += 1;
-            let count = self.unknown_locations;
-            self.put(" `").number(count).put(";");
-            return;
-        };
-        let index = self.files.insert_full(file).0;
-        self.put(" `").number(index).put(" ").number(start.line).put(":").number(start.column);
-        self.put("-").number(end.line).put(":").number(end.column).put(";");
+            self.number(self.unknown_locations);
+        }
+        self.end_plainly();
+    }
+
+    fn end_plainly(&mut self) {
+        self.lines.finished += 1;
+        self.put(";");
     }
 }

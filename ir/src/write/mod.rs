@@ -4,13 +4,17 @@
 //! become calls. What has no spelling is refused by name.
 
 mod body;
+mod convert;
+mod names;
 mod value;
 
 use std::fmt::Write;
 
+use hashbrown::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use jibe_visit::ListId;
 
+use self::convert::conversion_name;
 use crate::*;
 
 /// A construct that Sail's text cannot spell.
@@ -29,13 +33,19 @@ type Result<T = ()> = std::result::Result<T, String>;
 /// A verified module as dialect C.
 pub fn write_sail(cx: &Context, module: ModuleId) -> std::result::Result<String, Unspellable> {
     let declarations = Declarations::of(cx, module);
-    let (out, files, tuples, conversions) = Default::default();
+    let (out, lines, locals, files, tuples, conversions) = Default::default();
+    let [globals, members] = names::outer_names(cx, &declarations);
     let has_throws = cx.has_throws(module);
     let mut writer = Writer {
         cx,
         declarations: &declarations,
         has_throws,
+        outer_names: &globals | &members,
+        hidden_members: &globals & &members,
         out,
+        lines,
+        locals,
+        fresh_names: 0,
         files,
         unknown_locations: 0,
         tuples,
@@ -44,8 +54,13 @@ pub fn write_sail(cx: &Context, module: ModuleId) -> std::result::Result<String,
     let mut text = String::new();
     for &cdef in cx[module].iter() {
         let known = (writer.tuples.len(), writer.conversions.len());
-        let written =
-            writer.definition(cx[cdef]).and_then(|()| writer.define_helpers(known, &mut text));
+        let known_files = writer.files.len();
+        let written = writer.definition(cx[cdef]).and_then(|()| {
+            writer.files[known_files..]
+                .iter()
+                .try_for_each(|&file| verbatim(&cx[file].0).map(drop))?;
+            writer.define_helpers(known, &mut text)
+        });
         written.map_err(|construct| Unspellable {
             construct,
             definition: cx[cdef].kind.describe(cx),
@@ -61,8 +76,15 @@ struct Writer<'a> {
     cx: &'a Context,
     declarations: &'a Declarations,
     has_throws: bool,
+    /// The spellings of all globals and enum members.
+    outer_names: HashSet<IdentId>,
+    /// The enum members that are spelled like a global.
+    hidden_members: HashSet<IdentId>,
     /// The current definition.
     out: String,
+    lines: body::Lines,
+    locals: names::Locals,
+    fresh_names: u32,
     /// In the order of their first use.
     files: IndexSet<TextId>,
     unknown_locations: u32,
@@ -104,7 +126,7 @@ impl Writer<'_> {
                     cx[annotations].iter().any(|&(key, _)| &*cx[key].0 == Cdef::ABSTRACT);
                 self.put(if is_abstract { "abstract " } else { "val " }).ident(name)?;
                 if let Some(external) = external_name {
-                    self.put(" = \"").verbatim(&cx[external].0)?.put("\"");
+                    self.put(" = \"").put(verbatim(&cx[external].0)?).put("\"");
                 }
                 self.put(" : (")
                     .arguments(&cx[parameters], "%unit", |w, &ty| w.ctyp(cx[ty]).map(drop))?
@@ -113,26 +135,24 @@ impl Writer<'_> {
             }
             CdefKind::Register(name, ty, body) => {
                 self.put("register ").name(name)?.put(" : ").ctyp(cx[ty])?;
-                if cx[body].is_empty() { self } else { self.body(body, None)? }
+                if cx[body].is_empty() { self } else { self.initialiser(body)? }
             }
             CdefKind::Let(_, bindings, body) => {
                 self.put("let (").each(&cx[bindings], ", ", |w, &(name, ty)| {
                     w.name(name)?.put(": ").ctyp(cx[ty]).map(drop)
                 })?;
-                self.put(")").body(body, None)?
+                self.put(")").initialiser(body)?
             }
-            CdefKind::Fundef(Function { name, return_via: None, parameters, body }) => {
+            CdefKind::Fundef(function @ Function { name, return_via: None, .. }) => {
                 let result = self
                     .declarations
                     .signatures
                     .get(&name)
                     .map_or(Ctyp::Unit, |val| cx[val.result]);
-                self.put("fn ").ident(name)?.put("(").arguments(
-                    &cx[parameters],
-                    "zz3unit",
-                    |w, &name| w.name(name).map(drop),
-                )?;
-                self.put(")").body(body, Some(result))?
+                self.put("fn ").ident(name)?.function(function, result)?
+            }
+            CdefKind::Pragma(name, _) if cx[name].0.contains(char::is_whitespace) => {
+                return Err("a pragma whose name is several words".into());
             }
             CdefKind::Pragma(name, text) if !cx[text].0.contains(['\n', '\r']) => {
                 self.put("#").put(&cx[name].0).put(" ").put(&cx[text].0)
@@ -203,10 +223,6 @@ impl Writer<'_> {
         self.put(itoa::Buffer::new().format(number))
     }
 
-    fn verbatim(&mut self, text: &str) -> Result<&mut Self> {
-        if text.contains('"') { Err(format!("the quote in {text:?}")) } else { Ok(self.put(text)) }
-    }
-
     /// No list in Jib text is empty.
     fn each<T>(
         &mut self,
@@ -234,6 +250,10 @@ impl Writer<'_> {
     }
 }
 
-fn conversion_name(cx: &Context, from: Ctyp, to: Ctyp) -> String {
-    format!("{}->{}", cx.display(from), cx.display(to))
+/// A text that goes between quotes without escapes.
+fn verbatim(text: &str) -> Result<&str> {
+    if text.contains('"') || text.ends_with('\\') {
+        return Err(format!("the quote or the backslash in {text:?}"));
+    }
+    Ok(text)
 }

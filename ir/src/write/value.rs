@@ -1,4 +1,4 @@
-//! Types, values, places and names. They recurse, so they are held to [`MAX_NESTING`].
+//! Types, values and places. They recurse, so they are held to [`MAX_NESTING`].
 
 use std::fmt::Write;
 
@@ -16,29 +16,6 @@ fn deeper(depth: u32) -> Result<u32> {
 }
 
 impl Writer<'_> {
-    pub(super) fn encoded(&mut self, name: &str) -> Result<&mut Self> {
-        zencode::encode(name, &mut self.out).ok_or_else(|| format!("the name {name:?}"))?;
-        Ok(self)
-    }
-
-    pub(super) fn ident(&mut self, ident: IdentId) -> Result<&mut Self> {
-        self.encoded(&self.cx[ident].0)
-    }
-
-    pub(super) fn name(&mut self, name: NameId) -> Result<&mut Self> {
-        match self.cx[name] {
-            Name { kind: NameKind::Source(ident), ssa: None } => self.ident(ident),
-            Name { kind: NameKind::Source(_) | NameKind::Generated(_), .. } => {
-                self.encoded(&format!("jibe#{}", self.cx.display(name)))
-            }
-            Name { kind: NameKind::Return, .. } => Ok(self.put("return")),
-            Name { kind: NameKind::HaveException, .. } => Ok(self.put("have_exception")),
-            Name { kind: NameKind::CurrentException, .. } => Ok(self.put("current_exception")),
-            Name { kind: NameKind::ThrowLocation, .. } => Ok(self.put("throw_location")),
-            _ => Err(format!("`{}`", self.cx.display(name))),
-        }
-    }
-
     pub(super) fn ctyp(&mut self, ty: Ctyp) -> Result<&mut Self> {
         self.nested_type(ty, 0)
     }
@@ -46,9 +23,8 @@ impl Writer<'_> {
     fn nested_type(&mut self, ty: Ctyp, depth: u32) -> Result<&mut Self> {
         let (cx, depth) = (self.cx, deeper(depth)?);
         Ok(match ty {
-            Ctyp::Lint | Ctyp::Constant(_) => self.put("%i"),
-            Ctyp::Fint(..=64) => self.put("%i64"),
-            Ctyp::Fint(_) => self.put("%i"),
+            Ctyp::Lint => self.put("%i"),
+            Ctyp::Fint(64) => self.put("%i64"),
             Ctyp::Lbits | Ctyp::Sbits(_) => self.put("%bv"),
             Ctyp::Fbits(width) => self.put("%bv").number(width),
             Ctyp::Bit => self.put("%bit"),
@@ -81,7 +57,7 @@ impl Writer<'_> {
             Ctyp::Poly(_) | Ctyp::Struct(..) | Ctyp::Variant(..) => {
                 return Err(format!("the polymorphic type {}", cx.display(ty)));
             }
-            Ctyp::MemoryWrites | Ctyp::Json | Ctyp::JsonKey => {
+            Ctyp::Fint(_) | Ctyp::Constant(_) | Ctyp::MemoryWrites | Ctyp::Json | Ctyp::JsonKey => {
                 return Err(format!("the type {}", cx.display(ty)));
             }
         })
@@ -95,13 +71,13 @@ impl Writer<'_> {
             self.each(&cx[elements], "", |w, &ty| w.nested_type(cx[ty], depth).map(drop))?
                 .out
                 .truncate(length);
-            let name = format!("tuple#{}_", self.tuples.len());
+            let name = self.fresh("tuple");
             self.tuples.insert(elements, name);
         }
         Ok(self.tuples[&elements].clone())
     }
 
-    fn tuple_field(&mut self, tuple: Ctyp, index: usize) -> Result<&mut Self> {
+    pub(super) fn tuple_field(&mut self, tuple: Ctyp, index: usize) -> Result<&mut Self> {
         let Ctyp::Tup(elements) = tuple else {
             return Err("an element of what is no tuple".into());
         };
@@ -110,7 +86,7 @@ impl Writer<'_> {
     }
 
     /// A struct literal for a tuple, whose elements `element` writes.
-    fn tuple(
+    pub(super) fn tuple(
         &mut self,
         elements: ListId<CtypId>,
         mut element: impl FnMut(&mut Self, usize, Ctyp) -> Result,
@@ -127,29 +103,6 @@ impl Writer<'_> {
         Ok(self.put("}"))
     }
 
-    /// A value that is stored as a `to`. A tuple of another type is rebuilt, since the fields of a
-    /// struct literal convert and whole structs do not.
-    pub(super) fn converted(&mut self, value: CvalId, to: Ctyp) -> Result<&mut Self> {
-        match to {
-            Ctyp::Tup(_) => {
-                self.rebuilt(self.type_of(value)?, to, &|w| w.value(value).map(drop)).map(|()| self)
-            }
-            _ => self.value(value),
-        }
-    }
-
-    fn rebuilt(&mut self, from: Ctyp, to: Ctyp, source: &dyn Fn(&mut Self) -> Result) -> Result {
-        let cx = self.cx;
-        let (Ctyp::Tup(own), Ctyp::Tup(elements), true) = (from, to, from != to) else {
-            return source(self);
-        };
-        let part = |w: &mut Self, index| {
-            source(w).and_then(|()| w.put(".").tuple_field(from, index).map(drop))
-        };
-        self.tuple(elements, |w, index, ty| w.rebuilt(cx[cx[own][index]], ty, &|w| part(w, index)))
-            .map(drop)
-    }
-
     pub(super) fn value(&mut self, value: CvalId) -> Result<&mut Self> {
         self.nested_value(value, 0)
     }
@@ -158,11 +111,16 @@ impl Writer<'_> {
         let (cx, depth) = (self.cx, deeper(depth)?);
         match cx[value] {
             Cval::Id(name, _) => self.name(name),
-            Cval::Member(member, _) => self.ident(member),
+            Cval::Member(member, ty) => self.member(member, cx[ty]),
+            // The literal alone would have a fixed width.
+            Cval::Lit(literal @ Literal::Bits { .. }, ty) if cx[ty].width().is_none() => {
+                let name = self.temporary(cx[ty], &|w| w.literal(literal, cx[ty]).map(drop))?;
+                self.encoded(&name)
+            }
             Cval::Lit(literal, ty) => self.literal(literal, cx[ty]),
             Cval::Tuple(values, ty) => match cx[ty] {
-                Ctyp::Tup(elements) => self.tuple(elements, |w, index, _| {
-                    w.nested_value(cx[values][index], depth).map(drop)
+                Ctyp::Tup(elements) => self.tuple(elements, |w, index, to| {
+                    w.field_value(cx[values][index], Some(to), depth)
                 }),
                 Ctyp::List(_) if cx[values].is_empty() => Ok(self.put("NULL")),
                 _ => Err("a literal vector or list".into()),
@@ -171,8 +129,10 @@ impl Writer<'_> {
                 let Ctyp::Struct(name, _) = cx[ty] else {
                     return Err("a struct literal of another type".into());
                 };
+                let declared = self.declarations.fields(cx, cx[ty]).unwrap_or_default();
                 let field = |w: &mut Self, &(name, value): &_| {
-                    w.ident(name)?.put(" = ").nested_value(value, depth).map(drop)
+                    let to = declared.iter().find(|field| field.0 == name).map(|field| cx[field.1]);
+                    w.ident(name)?.put(" = ").field_value(value, to, depth)
                 };
                 Ok(self
                     .put("struct ")
@@ -197,6 +157,9 @@ impl Writer<'_> {
             Cval::Call(op, _) if !op.is_sails() => {
                 Err(format!("the operator `@{}`", op.spelling().0))
             }
+            Cval::Call(Op::Unsigned(size) | Op::Signed(size), _) if size != 64 => {
+                Err(format!("the type %i{size}"))
+            }
             Cval::Call(op, operands) => {
                 let (name, number) = op.spelling();
                 self.put("@").put(name);
@@ -211,6 +174,12 @@ impl Writer<'_> {
         }
     }
 
+    fn field_value(&mut self, value: CvalId, to: Option<Ctyp>, depth: u32) -> Result {
+        let source = |w: &mut Self| w.nested_value(value, depth).map(drop);
+        let Some(to) = to else { return source(self) };
+        self.field(self.source_type(value, to)?, to, &source)
+    }
+
     fn literal(&mut self, literal: Literal, ty: Ctyp) -> Result<&mut Self> {
         let cx = self.cx;
         Ok(match literal {
@@ -223,12 +192,15 @@ impl Writer<'_> {
             }
             Literal::Bool(value) => self.put(if value { "true" } else { "false" }),
             Literal::Unit => self.put("()"),
-            Literal::Int(value) if let Ok(value) = i64::try_from(&cx[value].0) => self
-                .number(value)
-                .put(if matches!(ty, Ctyp::Fint(..=64)) { "" } else { " : %i128" }),
-            Literal::String(text) => self.string(&cx[text].0),
-            Literal::Enum(member) => self.ident(member)?,
-            Literal::Ref(register) => self.put("&").name(register)?,
+            Literal::Int(_) if !matches!(ty, Ctyp::Lint | Ctyp::Fint(64)) => {
+                return Err(format!("the type {}", cx.display(ty)));
+            }
+            Literal::Int(value) if let Ok(value) = i64::try_from(&cx[value].0) => {
+                self.number(value).put(if ty == Ctyp::Fint(64) { "" } else { " : %i128" })
+            }
+            Literal::String(text) => self.string(cx[text].0.as_bytes()),
+            Literal::Enum(member) => self.member(member, ty)?,
+            Literal::Ref(register) => self.put("&").own_name(register)?,
             Literal::Undefined => self.put("undefined : ").ctyp(ty)?,
             Literal::Real(_) => return Err("a real literal".into()),
             Literal::Bits { .. } | Literal::Int(_) => {
@@ -238,9 +210,9 @@ impl Writer<'_> {
     }
 
     /// With OCaml's escapes.
-    fn string(&mut self, text: &str) -> &mut Self {
+    pub(super) fn string(&mut self, bytes: &[u8]) -> &mut Self {
         self.put("\"");
-        for byte in text.bytes() {
+        for &byte in bytes {
             match b"\\\"\n\t\r\x08".iter().position(|&special| special == byte) {
                 Some(index) => self.out.extend(['\\', b"\\\"ntrb"[index].into()]),
                 None if matches!(byte, b' '..=b'~') => self.out.push(byte.into()),
@@ -266,7 +238,7 @@ impl Writer<'_> {
         }
     }
 
-    fn type_of(&self, value: CvalId) -> Result<Ctyp> {
+    pub(super) fn type_of(&self, value: CvalId) -> Result<Ctyp> {
         self.cx.type_of(value).map_err(|error| error.to_string())
     }
 

@@ -1,5 +1,6 @@
 //! The tests that need more than one crate: every device against the same expectations.
 
+mod cases;
 mod clang;
 mod command;
 mod compose;
