@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use jibe_ir::*;
 use jibe_kernel::Failure;
 use jibe_visit::Ir;
@@ -20,6 +20,8 @@ pub(crate) struct Code {
     /// A [`Register`] is an index into this. The first are the implicit ones of exceptions.
     pub(crate) globals: IndexMap<NameId, Ctyp>,
     pub(crate) has_throws: bool,
+    /// The externs that are called without a `val`, once for each type of result.
+    undeclared: IndexSet<(IdentId, CtypId)>,
     /// For each definition of the module.
     routines: Vec<OnceLock<Result<Routine, Failure>>>,
 }
@@ -32,7 +34,8 @@ impl Register {
 
 impl Code {
     pub(crate) fn new(mut cx: Context, module: ModuleId) -> Self {
-        let declarations = Declarations::of(&cx, module);
+        let mut declarations = Declarations::of(&cx, module);
+        declarations.instantiate(&mut cx, module);
         let exception = Ctyp::Variant(cx.ident("exception"), cx.list([]));
         let abstract_types: Vec<_> = (declarations.types.values())
             .filter_map(|&ty| {
@@ -50,7 +53,21 @@ impl Code {
         let mut globals: IndexMap<_, _> = implicit.map(|(kind, ty)| (cx.name(kind), ty)).collect();
         globals.extend(declarations.globals.iter().map(|(&name, &ty)| (name, cx[ty])));
         let routines = cx[module].iter().map(|_| OnceLock::new()).collect();
-        Self { has_throws: cx.has_throws(module), cx, module, declarations, globals, routines }
+
+        let (mut has_throws, mut undeclared) = (false, IndexSet::new());
+        for instr in cx.all_instructions(module) {
+            match cx[instr].kind {
+                InstrKind::Throw(_) => has_throws = true,
+                InstrKind::Funcall(Call { callee: Callee::Extern(result, name), .. })
+                    if !declarations.signatures.contains_key(&name)
+                        && Builtin::named(&cx[name].0).is_none() =>
+                {
+                    undeclared.insert((name, result));
+                }
+                _ => {}
+            }
+        }
+        Self { cx, module, declarations, globals, has_throws, undeclared, routines }
     }
 
     pub(crate) fn definitions(&self) -> impl Iterator<Item = (RoutineId, CdefKind)> {
@@ -73,13 +90,46 @@ impl Code {
     pub(crate) fn function(&self, name: IdentId) -> Option<FunctionId> {
         self.declarations.signatures.get_index_of(&name).map(FunctionId)
     }
+
+    /// What is called, unless it is a constructor, a built-in or a primitive.
+    pub(crate) fn callee(&self, callee: Callee) -> Option<FunctionId> {
+        match callee {
+            Callee::Function(name) => self.function(name),
+            Callee::Extern(result, name) => self.function(name).or_else(|| {
+                let index = self.undeclared.get_index_of(&(name, result))?;
+                Some(FunctionId(self.declarations.signatures.len() + index))
+            }),
+            Callee::Primitive(_) => None,
+        }
+    }
+
+    pub(crate) fn functions(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.declarations.signatures.len() + self.undeclared.len()).map(FunctionId)
+    }
+
+    /// Its name, its extern string and the type of its result.
+    pub(crate) fn heading(&self, FunctionId(index): FunctionId) -> (IdentId, Option<TextId>, Ctyp) {
+        let signatures = &self.declarations.signatures;
+        let Some((_, val)) = signatures.get_index(index) else {
+            let (name, result) = self.undeclared[index - signatures.len()];
+            return (name, None, self.cx[result]);
+        };
+        (val.name, val.external_name, self.cx[val.result])
+    }
+
+    /// What the host calls a function: its extern string, or else its own name.
+    pub(crate) fn host_name(&self, function: FunctionId) -> &str {
+        let (name, external, _) = self.heading(function);
+        external.map_or(&self.cx[name].0, |external| &self.cx[external].0)
+    }
 }
 
 /// The position in its module of a definition that has a body.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) struct RoutineId(usize);
 
-/// The position of a function or an extern among the module's signatures.
+/// The position of a function or an extern among the module's signatures; the undeclared
+/// externs follow them.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) struct FunctionId(pub(crate) usize);
 
@@ -120,6 +170,8 @@ pub(crate) enum Root {
 pub(crate) enum Step {
     Copy(Slot, Operand),
     Apply(Slot, Op, Operands),
+    /// Applies an operator whose result must fit an integer of this size.
+    ApplyWithin(Slot, Op, Operands, u32),
     Native(Slot, Native, Operands),
     Convert(Slot, Operand, Box<Conversion>),
     /// Builds a tuple, a vector or a struct.
@@ -146,6 +198,7 @@ impl Step {
         match self {
             Copy(slot, _)
             | Apply(slot, ..)
+            | ApplyWithin(slot, ..)
             | Native(slot, ..)
             | Convert(slot, ..)
             | Join(slot, _)

@@ -1,8 +1,11 @@
 //! Vectors and lists whose copies share their elements.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use jibe_kernel::Failure;
 
 use crate::Value;
+use crate::convert::Conversion;
 
 const CHUNK_BITS: u32 = 5;
 const CHUNK: usize = 1 << CHUNK_BITS;
@@ -14,13 +17,23 @@ const CHUNK: usize = 1 << CHUNK_BITS;
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Parts(Arc<Chunk>);
 
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, Debug)]
 struct Chunk {
     length: usize,
     /// Each item stands for 2 to this power elements; unless that is 1, it is a `Value::Parts`.
     shift: u32,
     items: Vec<Value>,
+    /// A check that all its elements passed, and need not take again after a write elsewhere.
+    passed: OnceLock<Arc<Conversion>>,
 }
+
+impl PartialEq for Chunk {
+    fn eq(&self, other: &Self) -> bool {
+        self.length == other.length && self.items == other.items
+    }
+}
+
+impl Eq for Chunk {}
 
 impl Parts {
     /// So many copies of a value, in space that is logarithmic in their number.
@@ -40,7 +53,7 @@ impl Parts {
         let (whole, rest) = (length >> shift, length & ((1 << shift) - 1));
         let mut items = if whole > 0 { vec![item(1 << shift); whole] } else { Vec::new() };
         items.extend((rest > 0).then(|| item(rest)));
-        Self(Arc::new(Chunk { length, shift, items }))
+        Self(Arc::new(Chunk { length, shift, items, passed: OnceLock::new() }))
     }
 
     /// How many elements it has.
@@ -65,11 +78,25 @@ impl Parts {
 
     /// An element to change. Other copies of the vector do not see the change.
     pub fn get_mut(&mut self, index: usize) -> Option<&mut Value> {
-        let Chunk { shift, ref mut items, .. } = *Arc::make_mut(&mut self.0);
+        let Chunk { shift, ref mut items, ref mut passed, .. } = *Arc::make_mut(&mut self.0);
+        passed.take();
         match (items.get_mut(index >> shift)?, shift) {
             (Value::Parts(chunk), 1..) => chunk.get_mut(index & ((1 << shift) - 1)),
             (element, _) => Some(element),
         }
+    }
+
+    /// Holds each element to a conversion that changes nothing.
+    pub(crate) fn check(&self, conversion: &Arc<Conversion>) -> Result<(), Failure> {
+        let Chunk { shift, ref items, ref passed, .. } = *self.0;
+        if passed.get() != Some(conversion) {
+            items.iter().try_for_each(|item| match item {
+                Value::Parts(chunk) if shift > 0 => chunk.check(conversion),
+                element => conversion.apply(element).map(drop),
+            })?;
+            _ = passed.set(conversion.clone());
+        }
+        Ok(())
     }
 
     /// The elements, in order.
@@ -82,7 +109,12 @@ impl FromIterator<Value> for Parts {
     fn from_iter<I: IntoIterator<Item = Value>>(elements: I) -> Self {
         let items = Vec::from_iter(elements);
         if items.len() <= CHUNK {
-            return Self(Arc::new(Chunk { length: items.len(), shift: 0, items }));
+            return Self(Arc::new(Chunk {
+                length: items.len(),
+                shift: 0,
+                items,
+                passed: OnceLock::new(),
+            }));
         }
         let mut parts = Self::repeat(Value::Unit, items.len());
         for (index, item) in items.into_iter().enumerate() {

@@ -23,6 +23,9 @@ pub enum Error {
     /// An argument or a setting does not fit its type.
     #[error("{0}")]
     BadValue(String),
+    /// The program called `exit()` before it was set up.
+    #[error("the model stopped while it was being set up: {0}")]
+    ExitInSetup(Trap),
     /// The program failed or stopped.
     #[error(transparent)]
     Trap(#[from] Trap),

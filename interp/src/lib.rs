@@ -29,6 +29,7 @@
 mod code;
 mod collections;
 mod convert;
+mod defaults;
 mod device;
 mod error;
 mod externs;

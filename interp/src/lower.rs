@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use jibe_ir::*;
 use jibe_kernel::Failure;
 
-use crate::code::{Code, Operand, Operands, Request, Root, Routine, Slot, Step};
+use crate::code::{Code, FunctionId, Operand, Operands, Request, Root, Routine, Slot, Step};
 use crate::slots::{self, Slots};
 use crate::{Register, Value, externs};
 
@@ -166,7 +166,7 @@ impl Lowering<'_> {
             }
             InstrKind::Throw(exception) => {
                 let (exception, place) =
-                    (self.value(exception)?.0, Value::string(&cx.describe(cx[instr].location)));
+                    (self.value(exception)?.0, Value::string(cx.describe(cx[instr].location)));
                 self.assign(Root::Register(Register::CURRENT_EXCEPTION), exception);
                 for (register, value) in [
                     (Register::HAVE_EXCEPTION, Value::Bool(true)),
@@ -211,10 +211,10 @@ impl Lowering<'_> {
             Callee::Function(name) if code.declarations.constructors.contains_key(&name) => {
                 self.compute(|slot| Step::Wrap(slot, name, arguments[0]))
             }
-            Callee::Function(name) | Callee::Extern(_, name) => match code.function(name) {
-                Some(function) => self.compute(|slot| Step::Call(slot, function, arguments)),
-                None => self.undeclared_call(&cx[name].0, arguments, own_type)?,
-            },
+            _ if let Some(function) = code.callee(call.callee) => self.invoke(function, arguments),
+            Callee::Function(name) | Callee::Extern(_, name) => {
+                self.builtin(&cx[name].0, arguments, own_type)?
+            }
         };
         if let (Destination::One(place), false) =
             (call.destination, call.callee == Callee::Primitive(Primitive::Classify))
@@ -228,12 +228,21 @@ impl Lowering<'_> {
         })
     }
 
-    fn undeclared_call(
-        &mut self,
-        name: &str,
-        mut arguments: Operands,
-        result: Ctyp,
-    ) -> Result<Operand> {
+    fn invoke(&mut self, function: FunctionId, arguments: Operands) -> Operand {
+        let (code, value) = (self.code, self.compute(|slot| Step::Call(slot, function, arguments)));
+        match code.heading(function) {
+            // Externs compute on unbounded integers, whatever their `val` says.
+            (name, external, result @ Ctyp::Fint(_))
+                if (external.is_some() || !code.declarations.functions.contains_key(&name))
+                    && (result != Ctyp::Fint(64) || code.host_name(function) != "%i->%i64") =>
+            {
+                self.converted((value, Ctyp::Lint), result)
+            }
+            _ => value,
+        }
+    }
+
+    fn builtin(&mut self, name: &str, mut arguments: Operands, result: Ctyp) -> Result<Operand> {
         let builtin = Builtin::named(name);
         // The type says what to fill the vector with.
         if builtin == Some(Builtin::VectorInit) {
@@ -244,10 +253,9 @@ impl Lowering<'_> {
                 _ => return Ok(self.constant(Value::Bits(0, 0))),
             });
         }
-        Ok(match externs::find(builtin.map(externs::name_of).unwrap_or(name)) {
-            Some(native) => self.compute(|slot| Step::Native(slot, native, arguments)),
-            None => self.compute(|_| Step::Fail(Box::new(externs::missing(name)))),
-        })
+        let native = builtin.map(externs::name_of).and_then(externs::find);
+        let native = native.ok_or_else(|| externs::missing(name))?;
+        Ok(self.compute(|slot| Step::Native(slot, native, arguments)))
     }
 
     fn store(&mut self, place: ClexpId, value: Typed) -> Result<()> {
@@ -342,9 +350,14 @@ impl Lowering<'_> {
             (Cval::Lit(Literal::Ref(name), _), _) => {
                 self.constant(Value::Ref(code.register(name).ok_or(Failure::Undefined)?))
             }
+            (Cval::Call(op, _), _) if let Ctyp::Fint(size) = ty => {
+                self.compute(|slot| Step::ApplyWithin(slot, op, plain(), size))
+            }
             (Cval::Call(op, _), _) => self.compute(|slot| Step::Apply(slot, op, plain())),
-            (Cval::Tuple(..), _) if matches!(ty, Ctyp::List(_)) => {
-                self.compute(|slot| Step::Native(slot, externs::MAKE_LIST, plain()))
+            (Cval::Tuple(..), _) if let Ctyp::List(element) = ty => {
+                let elements = operands.iter().map(|&value| self.converted(value, cx[element]));
+                let elements = elements.collect();
+                self.compute(|slot| Step::Native(slot, externs::MAKE_LIST, elements))
             }
             (Cval::Tuple(..), _) => self.join(ty, operands.to_vec()),
             (Cval::Struct(fields, _), _) => {

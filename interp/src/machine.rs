@@ -5,6 +5,7 @@ use jibe_kernel::Failure;
 use smallvec::SmallVec;
 
 use crate::code::{Code, FunctionId, Operand, Request, Root, Routine, RoutineId, Slot, Step};
+use crate::convert::within;
 use crate::world::Target;
 use crate::{Frame, Trap, Value, World, apply};
 
@@ -75,6 +76,9 @@ impl<'code> Machine<'code> {
                     [a, b] => (slot, apply(op, &[read(a), read(b)])?),
                     _ => (slot, apply(op, &self.read_all(world, operands))?),
                 },
+                Step::ApplyWithin(slot, op, ref operands, size) => {
+                    (slot, within(apply(op, &self.read_all(world, operands))?, size)?)
+                }
                 Step::Native(slot, native, ref operands) => {
                     (slot, self.call_native(world, native, operands)?)
                 }
@@ -111,6 +115,9 @@ impl<'code> Machine<'code> {
                 Step::Store(root, ref path, value) => {
                     let value = read(value).clone();
                     *self.part_mut(world, root, path)? = value;
+                    if !world.pinned.is_empty() {
+                        world.restore_pinned();
+                    }
                     continue;
                 }
                 Step::Goto(target) => {

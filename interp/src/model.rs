@@ -5,8 +5,9 @@ use jibe_ir::*;
 use jibe_kernel::Failure;
 
 use crate::code::{Code, FunctionId, RoutineId};
+use crate::convert::within;
 use crate::machine::{Machine, Pause};
-use crate::world::Target;
+use crate::world::{Part, Target};
 use crate::{Error, Register, Trap, Value, World};
 
 /// Something that runs the functions of a module. Names are decoded: `decode`, not `zdecode`.
@@ -24,19 +25,9 @@ pub trait Engine {
 /// A module on the interpreter, with its state.
 pub struct Model {
     pub(crate) code: Code,
-    world: World,
+    pub(crate) world: World,
     warnings: Vec<Violation>,
-    /// The `let`s that keep the value that the host gave them, with the part that it gave.
-    pub(crate) pinned: Vec<(Part, Value)>,
     spare_stack: Vec<Value>,
-}
-
-/// A register, or a field of one.
-#[derive(Clone)]
-pub(crate) struct Part {
-    pub(crate) register: Register,
-    path: Vec<usize>,
-    pub(crate) ty: Ctyp,
 }
 
 impl Model {
@@ -52,7 +43,6 @@ impl Model {
             world: World::new(&code).map_err(outside_any_call)?,
             code,
             warnings,
-            pinned: Vec::new(),
             spare_stack: Vec::new(),
         })
     }
@@ -94,14 +84,32 @@ impl Model {
 
     /// Runs the bodies of the `let`s and registers in order, and then `initialize_registers`.
     pub fn start(&mut self) -> Result<(), Error> {
-        let initialisers = self.code.definitions().filter(|(_, kind)| {
-            kind.body().is_some() && !matches!(kind, CdefKind::Fundef(_) | CdefKind::Finish(..))
+        self.start_with(Vec::new())
+    }
+
+    /// Starts with these `let`s, or fields of them, held at these values.
+    pub(crate) fn start_with(&mut self, pinned: Vec<(Part, Value)>) -> Result<(), Error> {
+        let code = &self.code;
+        let is_given = |&(name, _): &Binding| {
+            pinned
+                .iter()
+                .any(|(part, _)| part.path.is_empty() && Some(part.register) == code.register(name))
+        };
+        let initialisers = code.definitions().filter(|&(_, kind)| match kind {
+            CdefKind::Fundef(_) | CdefKind::Finish(..) => false,
+            // Its body may need an extern that nothing implements.
+            CdefKind::Let(_, bindings, _) if !code.cx[bindings].is_empty() => {
+                !code.cx[bindings].iter().all(is_given)
+            }
+            _ => kind.body().is_some(),
         });
-        for (routine, _) in Vec::from_iter(initialisers) {
-            self.restore_pinned();
-            self.run(routine, &[])?;
-        }
-        self.restore_pinned();
+        let initialisers = Vec::from_iter(initialisers);
+        self.world.pinned = pinned;
+        self.world.restore_pinned();
+        let result =
+            initialisers.into_iter().try_for_each(|(routine, _)| self.run(routine, &[]).map(drop));
+        self.world.pinned.clear();
+        result?;
         match self.signature("initialize_registers") {
             Ok(_) => self.call("initialize_registers", &[]).map(drop),
             Err(_) => Ok(()),
@@ -136,20 +144,18 @@ impl Model {
         let (mut seen, mut missing) = (HashSet::new(), Vec::new());
         while let Some(body) = pending.pop() {
             for instr in cx.instructions(body) {
-                let InstrKind::Funcall(Call {
-                    callee: Callee::Function(name) | Callee::Extern(_, name),
-                    ..
-                }) = cx[instr].kind
-                else {
-                    continue;
-                };
-                let Some(id) = self.code.function(name).filter(|_| seen.insert(name)) else {
+                let InstrKind::Funcall(call) = cx[instr].kind else { continue };
+                let Some(id) = self.code.callee(call.callee).filter(|id| seen.insert(id.0)) else {
                     continue;
                 };
                 match self.world.targets[id.0] {
                     Target::Missing => missing.push(self.code.host_name(id)),
-                    Target::Routine(_) if !roots.is_empty() => pending
-                        .extend(declarations.functions.get(&name).map(|function| function.body)),
+                    Target::Routine(_) if !roots.is_empty() => pending.extend(
+                        declarations
+                            .functions
+                            .get(&self.code.heading(id).0)
+                            .map(|function| function.body),
+                    ),
                     _ => {}
                 }
             }
@@ -187,18 +193,6 @@ impl Model {
         ))))
     }
 
-    fn restore_pinned(&mut self) {
-        for (part, value) in self.pinned.clone() {
-            self.write(&part, value);
-        }
-    }
-
-    pub(crate) fn write(&mut self, part: &Part, value: Value) {
-        if let Some(old) = self.world[part.register].part_mut(&part.path) {
-            *old = value;
-        }
-    }
-
     fn function(&self, name: &str) -> Result<FunctionId, Error> {
         let Code { cx, declarations, .. } = &self.code;
         let nearest = || Nearest::among(cx, name, declarations.signatures.keys().copied());
@@ -207,7 +201,7 @@ impl Model {
     }
 
     pub(crate) fn functions_named(&self, name: &str) -> Result<Vec<FunctionId>, Error> {
-        let (all, own) = ((0..self.world.targets.len()).map(FunctionId), self.function(name));
+        let (all, own) = (self.code.functions(), self.function(name));
         let found: Vec<_> =
             all.filter(|&id| own == Ok(id) || self.code.host_name(id) == name).collect();
         if found.is_empty() { own.map(|id| vec![id]) } else { Ok(found) }
@@ -253,7 +247,14 @@ impl Engine for Model {
             .try_for_each(|(&ty, value)| self.check_type(value, cx[ty]))?;
         Ok(match self.world.targets[id.0] {
             Target::Routine(routine) => self.run(routine, arguments)?,
-            _ => self.world.call_host(&self.code, id, arguments).map_err(outside_any_call)?,
+            _ => {
+                let result = self.world.call_host(&self.code, id, arguments);
+                match self.code.heading(id) {
+                    (.., Ctyp::Fint(size)) => result.and_then(|value| within(value, size)),
+                    _ => result,
+                }
+                .map_err(outside_any_call)?
+            }
         })
     }
 
@@ -264,7 +265,7 @@ impl Engine for Model {
 
     fn set_register(&mut self, path: &str, value: Value) -> Result<(), Error> {
         let part = self.part(path)?;
-        self.check_type(&value, part.ty).map(|()| self.write(&part, value))
+        self.check_type(&value, part.ty).map(|()| self.world.write(&part, value))
     }
 }
 
@@ -288,9 +289,12 @@ impl Model {
     fn check_type(&self, value: &Value, ty: Ctyp) -> Result<(), Error> {
         let fits = match (value, self.code.default_value(ty).map_err(outside_any_call)?) {
             (Value::Bits(width, _) | Value::WideBits(width, _), _) => {
-                ty.is_bits() && ty.width().is_none_or(|own| own == *width)
+                ty == Ctyp::Float(*width)
+                    || (ty.is_bits() && self.code.fits(value, Ctyp::Lbits, ty))
             }
-            (Value::Int(_) | Value::BigInt(_), _) => ty.is_int(),
+            (Value::Int(_) | Value::BigInt(_), _) => {
+                ty.is_int() && self.code.fits(value, Ctyp::Lint, ty)
+            }
             (_, default) => {
                 std::mem::discriminant(value) == std::mem::discriminant(&default)
                     || matches!(ty, Ctyp::Ref(_))

@@ -17,33 +17,52 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Removes the stubs and settings that name what the model lacks, and gives those names.
+    /// One of Isla's configuration files serves many versions of a model.
+    pub fn remove_unknown(&mut self, model: &Model) -> Vec<String> {
+        let stubs = self.stubs.extract_if(.., |(name, _)| model.functions_named(name).is_err());
+        let settings = self.settings.extract_if(.., |(path, _)| model.part(path).is_err());
+        settings.chain(stubs).map(|(name, _)| name).collect()
+    }
+
     /// Starts a new model, in place of [`Model::start`].
     pub fn apply(&self, model: &mut Model) -> Result<(), Error> {
+        let value_of = |model: &Model, name: &str, text: &str, ty| {
+            model.parse(text, ty).map_err(|error| Error::BadValue(format!("for {name:?}: {error}")))
+        };
         for (name, text) in &self.stubs {
             for id in model.functions_named(name)? {
-                let value = model
-                    .parse(text, model.code.cx[model.code.declarations.signatures[id.0].result])?;
+                let value = value_of(model, name, text, model.code.heading(id).2)?;
                 model.redefine(id, move |_, _| Ok(value.clone()));
             }
         }
-        let parse = |(path, text): &(String, String)| {
-            model.part(path).and_then(|part| Ok((part.clone(), model.parse(text, part.ty)?)))
-        };
-        let settings: Vec<_> = self.settings.iter().map(parse).collect::<Result<_, _>>()?;
+        let mut settings = Vec::new();
+        for (path, text) in &self.settings {
+            let part = model.part(path)?;
+            let value = value_of(model, path, text, part.ty)?;
+            settings.push((part, value));
+        }
         let code = &model.code;
         let bindings = code.definitions().flat_map(|(_, kind)| {
             if let CdefKind::Let(_, bindings, _) = kind { &code.cx[bindings][..] } else { &[] }
         });
         let lets: Vec<_> = bindings.filter_map(|&(name, _)| code.register(name)).collect();
-        model.pinned =
-            settings.iter().filter(|(part, _)| lets.contains(&part.register)).cloned().collect();
+        let pinned = settings.iter().filter(|(part, _)| lets.contains(&part.register));
 
-        model.start()?;
+        model.start_with(pinned.cloned().collect()).map_err(exit_is_failure)?;
         for call in &self.calls {
             let (function, arguments) = model.parse_call(call)?;
-            model.call(function, &arguments)?;
+            model.call(function, &arguments).map_err(exit_is_failure)?;
         }
-        settings.into_iter().for_each(|(part, value)| model.write(&part, value));
+        settings.into_iter().for_each(|(part, value)| model.world.write(&part, value));
         Ok(())
+    }
+}
+
+/// What was to run after the set-up never will, so this stop is no normal one.
+fn exit_is_failure(error: Error) -> Error {
+    match error {
+        Error::Trap(trap) if trap.is_explicit_exit() => Error::ExitInSetup(trap),
+        other => other,
     }
 }

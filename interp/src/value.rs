@@ -26,8 +26,8 @@ pub enum Value {
     Bits(u32, u64),
     /// Any other bit vector: the width, and the bits as an unsigned number.
     WideBits(u32, Arc<BigInt>),
-    /// A string.
-    String(Arc<String>),
+    /// A string, which is any bytes.
+    String(Arc<Vec<u8>>),
     /// A member of an enum.
     Member(IdentId),
     /// A tuple, a vector, or a struct with its fields in the order of its definition.
@@ -64,8 +64,8 @@ impl Value {
     }
 
     /// A string.
-    pub fn string(text: &str) -> Self {
-        Self::String(Arc::new(text.to_owned()))
+    pub fn string(bytes: impl Into<Vec<u8>>) -> Self {
+        Self::String(Arc::new(bytes.into()))
     }
 
     /// A value of a union.
@@ -104,7 +104,7 @@ impl Value {
             Literal::Bool(value) => Self::Bool(value),
             Literal::Unit => Self::Unit,
             Literal::Int(value) => Self::int(cx[value].0.clone()),
-            Literal::String(text) => Self::string(&cx[text].0),
+            Literal::String(text) => Self::string(cx[text].to_bytes()),
             Literal::Real(text) => Self::parse_real(&cx[text].0)?,
             Literal::Enum(member) => Self::Member(member),
             Literal::Ref(_) | Literal::Undefined => return None,

@@ -4,11 +4,12 @@ use std::io::{self, Write};
 use std::ops::{Index, IndexMut};
 
 use hashbrown::{HashMap, HashSet};
-use jibe_ir::CdefKind;
+use jibe_ir::{CdefKind, Ctyp};
 use jibe_kernel::Failure;
 
 use crate::Value;
 use crate::code::{Code, FunctionId, RoutineId};
+use crate::defaults::Defaults;
 use crate::externs::{self, Native};
 
 const PAGE_BYTES: usize = 4096;
@@ -23,6 +24,16 @@ pub struct World {
     pub(crate) outside: Outside,
     /// By [`FunctionId`].
     pub(crate) targets: Vec<Target>,
+    /// While the model starts: the `let`s, or fields of them, that keep what the host gave them.
+    pub(crate) pinned: Vec<(Part, Value)>,
+}
+
+/// A register, or a field of one.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub(crate) register: Register,
+    pub(crate) path: Vec<usize>,
+    pub(crate) ty: Ctyp,
 }
 
 /// What externs work on.
@@ -46,8 +57,13 @@ pub(crate) enum Target {
 
 impl World {
     pub(crate) fn new(code: &Code) -> Result<Self, Failure> {
-        let registers =
-            code.globals.values().map(|&ty| code.default_value(ty)).collect::<Result<_, _>>()?;
+        let mut defaults = Defaults::new(code);
+        let first_value = |(&name, &ty)| {
+            let named =
+                |failure| Failure::Other(format!("in `{}`: {failure}", code.cx.display(name)));
+            defaults.of(ty).map_err(named)
+        };
+        let registers = code.globals.iter().map(first_value).collect::<Result<_, _>>()?;
         let bodies: HashMap<_, _> = (code.definitions())
             .filter_map(|(routine, kind)| {
                 if let CdefKind::Fundef(function) = kind {
@@ -57,26 +73,24 @@ impl World {
                 }
             })
             .collect();
-        let targets =
-            code.declarations.signatures.values().enumerate().map(|(index, signature)| {
-                // An extern may have a body too, for hosts that lack it.
-                match (
-                    externs::find(code.host_name(FunctionId(index))),
-                    bodies.get(&signature.name),
-                ) {
-                    (Some(native), body) if body.is_none() || signature.external_name.is_some() => {
-                        Target::Native(native)
-                    }
-                    (_, Some(&routine)) => Target::Routine(routine),
-                    (_, None) => Target::Missing,
+        let targets = code.functions().map(|function| {
+            let (name, external_name, _) = code.heading(function);
+            // An extern may have a body too, for hosts that lack it.
+            match (externs::find(code.host_name(function)), bodies.get(&name)) {
+                (Some(native), body) if body.is_none() || external_name.is_some() => {
+                    Target::Native(native)
                 }
-            });
+                (_, Some(&routine)) => Target::Routine(routine),
+                (_, None) => Target::Missing,
+            }
+        });
         let (stdout, stderr, (pages, tags)) =
             (Box::new(io::stdout()), Box::new(io::stderr()), Default::default());
         Ok(Self {
             registers,
             outside: Outside { stdout, stderr, pages, tags, cycles: 0 },
             targets: targets.collect(),
+            pinned: Vec::new(),
         })
     }
 
@@ -102,6 +116,19 @@ impl World {
     /// Writes bytes of memory.
     pub fn write_memory(&mut self, address: u64, bytes: &[u8]) {
         self.outside.write(address, bytes);
+    }
+
+    pub(crate) fn write(&mut self, part: &Part, value: Value) {
+        if let Some(old) = self[part.register].part_mut(&part.path) {
+            *old = value;
+        }
+    }
+
+    #[cold]
+    pub(crate) fn restore_pinned(&mut self) {
+        for (part, value) in self.pinned.clone() {
+            self.write(&part, value);
+        }
     }
 
     pub(crate) fn call_host(
@@ -156,12 +183,4 @@ fn places(address: u64) -> impl Iterator<Item = (u64, usize)> {
     (0..)
         .map(move |index| address.wrapping_add(index))
         .map(|at| (at / PAGE_BYTES as u64, at as usize % PAGE_BYTES))
-}
-
-impl Code {
-    /// What the host calls a function: its extern string, or else its own name.
-    pub(crate) fn host_name(&self, FunctionId(index): FunctionId) -> &str {
-        let signature = self.declarations.signatures[index];
-        signature.external_name.map_or(&self.cx[signature.name].0, |external| &self.cx[external].0)
-    }
 }

@@ -34,10 +34,13 @@ pub type FlatBody = Vec<(Flat, Option<LocationId>)>;
 impl Context {
     /// Whether a module has `throw` instructions, whose exceptions leave calls by themselves.
     pub fn has_throws(&self, module: ModuleId) -> bool {
+        self.all_instructions(module).any(|instr| matches!(self[instr].kind, InstrKind::Throw(_)))
+    }
+
+    /// The instructions of every body of a module.
+    pub fn all_instructions(&self, module: ModuleId) -> impl Iterator<Item = InstrId> {
         let bodies = self[module].iter().filter_map(|&cdef| self[cdef].kind.body());
-        bodies
-            .flat_map(|body| self.instructions(body))
-            .any(|instr| matches!(self[instr].kind, InstrKind::Throw(_)))
+        bodies.flat_map(|body| self.instructions(body))
     }
 
     /// Flattens a verified body. `has_throws` is that of its module.

@@ -264,6 +264,8 @@ impl Op {
         use Op::*;
         matches!(self, ListHd | ListTl | Index(_) | Bvaccess | Slice(_) | Sslice(_) | SetSlice)
             || matches!(self, Idiv | Irem | Bvudiv | Bvurem)
+            // The result may not fit an integer type of fixed size.
+            || matches!(self, Iadd | Isub | Imul | Unsigned(_) | Signed(_))
     }
 
     /// The type of the result, or `None` if the operands do not fit.
@@ -286,6 +288,9 @@ impl Op {
             (Index(index), &[Fvector(length, element)]) if index < length => cx[element],
             (Ilt | Ilteq | Igt | Igteq, &[a, b]) if ints(a, b) => Bool,
             (Iadd | Isub | Imul | Idiv | Irem, &[a @ (Fint(_) | Ctyp::Lint), b]) if a == b => a,
+            (Iadd | Isub | Imul | Idiv | Irem, [Fint(_), Ctyp::Lint] | [Ctyp::Lint, Fint(_)]) => {
+                Ctyp::Lint
+            }
             (Unsigned(size) | Signed(size), &[v]) if fits(v, size) => Fint(size),
             (Bvnot | Bvreverse, &[v]) if v.is_bits() => v,
             (Bvor | Bvand | Bvxor | Bvadd | Bvsub | Bvmul | Bvudiv | Bvurem, &[a, b])

@@ -57,7 +57,17 @@ fn flatten(path: &str, value: &toml::Value, pairs: &mut Vec<(String, String)>) {
                 .iter()
                 .for_each(|(key, value)| flatten(&format!("{path}{dot}{key}"), value, pairs));
         }
-        toml::Value::String(text) => pairs.push((path.to_owned(), text.clone())),
-        other => pairs.push((path.to_owned(), other.to_string())),
+        other => pairs.push((path.to_owned(), notation(other))),
+    }
+}
+
+/// A string holds a value as Isla spells it.
+fn notation(value: &toml::Value) -> String {
+    match value {
+        toml::Value::String(text) => text.clone(),
+        toml::Value::Array(items) => {
+            format!("[{}]", Vec::from_iter(items.iter().map(notation)).join(", "))
+        }
+        other => other.to_string(),
     }
 }

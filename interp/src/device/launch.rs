@@ -141,7 +141,7 @@ impl<'a> Launch<'a> {
                 }
                 (Primitive::Assert, [Bool(true), _]) => Value::Unit,
                 (Primitive::Assert, [_, Value::String(message)]) => {
-                    return Err(Failure::Assertion(message.to_string()));
+                    return Err(Failure::Assertion(String::from_utf8_lossy(message).into_owned()));
                 }
                 _ => return Err(Failure::Undefined),
             };

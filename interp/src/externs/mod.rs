@@ -99,7 +99,7 @@ macro_rules! readers {
 readers! {
     any: &Value = value => value;
     boolean: bool = Value::Bool(value) => *value;
-    text: &str = Value::String(text) => text;
+    text: &[u8] = Value::String(text) => text;
     real: &Real = Value::Real(real) => real;
     list: &List = Value::List(list) => list;
 }

@@ -5,7 +5,7 @@ use num_bigint::{BigInt, Sign};
 use super::*;
 
 externs! { outside;
-    "sail_assert"(holds: boolean, message: text) => if holds { Value::Unit } else { Err(Failure::Assertion(message.to_owned()))? };
+    "sail_assert"(holds: boolean, message: text) => if holds { Value::Unit } else { Err(Failure::Assertion(String::from_utf8_lossy(message).into_owned()))? };
     "sail_assume"(holds: boolean) => if holds { Value::Unit } else { Err(Failure::Assertion("an assumption".to_owned()))? };
     "sail_exit"(unit: any) => Err(Failure::Exit("explicit".to_owned()))?;
 

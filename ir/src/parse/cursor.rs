@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use num_bigint::BigInt;
 
+use super::escape::unescape;
 use super::{Result, SyntaxError};
 use crate::Position;
 
@@ -48,12 +49,8 @@ impl<'text> Cursor<'text> {
         cursor
     }
 
-    pub(super) fn length(&self) -> usize {
-        self.text.len()
-    }
-
-    pub(super) fn lines(&self) -> std::str::Lines<'text> {
-        self.text.lines()
+    pub(super) fn whole(&self) -> &'text str {
+        self.text
     }
 
     pub(super) fn position(&self) -> usize {
@@ -270,35 +267,4 @@ impl<'text> Cursor<'text> {
         let character = self.text[self.at..].chars().next().map_or(0, char::len_utf8);
         self.at..self.at + self.run().len().max(character)
     }
-}
-
-/// An escape that is not known stands for itself.
-pub(super) fn unescape(text: &str, is_rust: bool) -> Cow<'_, str> {
-    if !text.contains('\\') {
-        return text.into();
-    }
-    let (mut bytes, mut rest) = (Vec::new(), text);
-    while let Some((before, after)) = rest.split_once('\\') {
-        bytes.extend(before.bytes());
-        let decimal =
-            after.get(..3).filter(|_| !is_rust).and_then(|digits| digits.parse::<u8>().ok());
-        let unicode =
-            after.strip_prefix("u{").and_then(|code| code.split_once('}')).and_then(|(code, _)| {
-                Some((char::from_u32(u32::from_str_radix(code, 16).ok()?)?, code.len() + 3))
-            });
-        let simple = after
-            .bytes()
-            .next()
-            .and_then(|code| b"ntrb0\\\"'`".iter().position(|&known| known == code));
-        let (meaning, length) = match (decimal, unicode, simple) {
-            (Some(byte), ..) => (vec![byte], 3),
-            (_, Some((character, length)), _) => (character.to_string().into_bytes(), length),
-            (.., Some(index)) => (vec![b"\n\t\r\x08\0\\\"'`"[index]], 1),
-            _ => (vec![b'\\'], 0),
-        };
-        bytes.extend(meaning);
-        rest = &after[length..];
-    }
-    bytes.extend(rest.bytes());
-    String::from_utf8_lossy(&bytes).into_owned().into()
 }

@@ -5,6 +5,7 @@
 //! that nothing declares gets a type that fits anything, and is left for the verifier to report.
 
 mod cursor;
+mod escape;
 mod readable;
 mod readable_value;
 mod sail;
@@ -68,15 +69,21 @@ pub struct SyntaxError {
 
 type Result<T> = std::result::Result<T, Box<SyntaxError>>;
 
-/// The text that the inside of a string literal of the readable form stands for.
-pub fn unescape(text: &str) -> std::borrow::Cow<'_, str> {
-    cursor::unescape(text, true)
+/// The bytes that the inside of a string literal of the readable form stands for.
+pub fn unescape(text: &str) -> Vec<u8> {
+    escape::bytes(text, true)
 }
 
 /// Reads a module in any form; the readable one starts with `jib`. It does not [`verify`] it.
 pub fn parse(cx: &mut Context, text: &str) -> std::result::Result<Parsed, SyntaxError> {
     let mut parser = Parser::new(cx, text);
-    parser.module().map(|module| Parsed { module, offsets: parser.offsets }).map_err(|error| *error)
+    match parser.module() {
+        Ok(module) => Ok(Parsed { module, offsets: parser.offsets }),
+        Err(error) => Err(match parser.likely_mistake() {
+            Some(hint) => SyntaxError { message: format!("{hint} ({})", error.message), ..*error },
+            None => *error,
+        }),
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,7 +137,7 @@ impl<'cx, 'text> Parser<'cx, 'text> {
     }
 
     fn module(&mut self) -> Result<ModuleId> {
-        if u32::try_from(self.text.length()).is_err() {
+        if u32::try_from(self.text.whole().len()).is_err() {
             return Err(self.text.error("the text is longer than the limit of 4 GiB"));
         }
         if self.text.keyword("jib") {
@@ -146,7 +153,7 @@ impl<'cx, 'text> Parser<'cx, 'text> {
                 Form::Sail => self.sail_definition(),
                 Form::Readable => self.readable_definition().map(Some),
             };
-            let Some((cdef, has_body)) = draft.map_err(|error| self.explain_foreign(error))? else {
+            let Some((cdef, has_body)) = draft? else {
                 continue;
             };
             let body_start = has_body.then(|| self.text.skip_braces()).transpose()?;
@@ -178,18 +185,25 @@ impl<'cx, 'text> Parser<'cx, 'text> {
         Ok(cdef)
     }
 
-    /// The commonest mistake is to pass the Sail source in place of what isla-sail makes of it.
-    fn explain_foreign(&self, mut error: Box<SyntaxError>) -> Box<SyntaxError> {
+    /// What a text that failed as Sail's is instead.
+    fn likely_mistake(&self) -> Option<String> {
+        let (text, header) = (self.text.whole(), format!("jib {READABLE_VERSION}"));
+        if self.form == Form::Readable || Cursor::new(text).is_at_end() {
+            return None;
+        }
         let marks = ["$include", "default Order", "function ", "scattered ", "overload "];
-        if self.form == Form::Sail
-            && self.text.lines().any(|line| marks.iter().any(|mark| line.starts_with(mark)))
-        {
-            error.message = format!(
-                "this is Sail source, not Jib; compile it with isla-sail first ({})",
-                error.message
+        if text.lines().any(|line| marks.iter().any(|mark| line.starts_with(mark))) {
+            return Some(
+                "this is Sail source, not Jib; compile it with isla-sail first".to_owned(),
             );
         }
-        error
+        let is_readable = text.lines().any(|line| line.starts_with(&header))
+            || parse(
+                &mut Context::default(),
+                &format!("{header}\n{}", text.trim_start_matches('\u{feff}')),
+            )
+            .is_ok();
+        is_readable.then(|| format!("readable Jib must have `{header}` as its first line"))
     }
 
     fn instr(&mut self, start: usize, kind: InstrKind, location: Option<LocationId>) -> InstrId {

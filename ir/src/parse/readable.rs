@@ -2,7 +2,7 @@
 
 use jibe_visit::Ir;
 
-use super::cursor::unescape;
+use super::escape::unescape;
 use super::{Parser, Result};
 use crate::*;
 

@@ -1,7 +1,7 @@
 //! What names mean while a body is read, and the types that text leaves out.
 
 use hashbrown::HashMap;
-use jibe_visit::{Action::*, Ir, ListId};
+use jibe_visit::{Ir, ListId};
 
 use crate::*;
 
@@ -169,35 +169,7 @@ impl Scope {
 
     /// The type of a field or a payload, for the type arguments that `whole` has.
     fn member_type(&self, cx: &mut Context, whole: Ctyp, member: IdentId) -> CtypId {
-        let (Ctyp::Struct(name, arguments) | Ctyp::Variant(name, arguments)) = whole else {
-            return self.unknown;
-        };
-        let Some(
-            &(TypeDef::Struct(_, variables, members) | TypeDef::Variant(_, variables, members)),
-        ) = self.declarations.types.get(&name)
-        else {
-            return self.unknown;
-        };
-        let Some(&(_, ty)) = cx[members].iter().find(|&&(own, _)| own == member) else {
-            return self.unknown;
-        };
-        if cx[variables].is_empty() {
-            return ty;
-        }
-        let instances = cx[variables].iter().copied().zip(cx[arguments].iter().copied()).collect();
-        cx.visit(&mut Instantiate(instances), ty)
-    }
-}
-
-struct Instantiate(HashMap<IdentId, CtypId>);
-
-impl Visitor for Instantiate {
-    fn ctyp(&mut self, cx: &mut Context, ty: CtypId) -> Action<Self, CtypId> {
-        match cx[ty] {
-            Ctyp::Poly(variable) => {
-                self.0.get(&variable).map_or(SkipChildren, |&instance| ChangeTo(instance))
-            }
-            _ => DoChildren,
-        }
+        let declared = self.declarations.member(cx, whole, member);
+        declared.map_or(self.unknown, |ty| self.declarations.instance_within(cx, whole, ty))
     }
 }

@@ -2,6 +2,8 @@
 
 use num_bigint::BigInt;
 
+use crate::Text;
+
 #[rustfmt::skip]
 fn is_keyword(word: &str) -> bool {
     matches!(
@@ -42,6 +44,9 @@ pub(super) fn escape(text: &str, quote: Option<char>, out: &mut String) {
         match character {
             _ if character == '\\' || Some(character) == quote => out.extend(['\\', character]),
             ' '..='~' => out.push(character),
+            _ if let Some(byte) = Text::byte_behind(character) => {
+                out.extend(std::ascii::escape_default(byte).map(char::from))
+            }
             _ => out.extend(character.escape_debug()),
         }
     }

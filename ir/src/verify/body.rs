@@ -1,5 +1,7 @@
 //! The rules for instructions.
 
+use std::cell::Cell;
+
 use hashbrown::HashSet;
 use indexmap::IndexMap;
 use jibe_visit::ListId;
@@ -18,6 +20,8 @@ pub(super) struct BodyChecker<'a> {
     loop_depth: usize,
     labels: HashSet<Label>,
     result: Option<Ctyp>,
+    /// A loose type of the current instruction, and the type that is due there.
+    loose: Cell<Option<[Ctyp; 2]>>,
 }
 
 impl<'a> BodyChecker<'a> {
@@ -28,9 +32,9 @@ impl<'a> BodyChecker<'a> {
         definition: CdefKind,
     ) -> Vec<(Option<InstrId>, Problem)> {
         let Some(body) = definition.body() else { return Vec::new() };
-        let (locals, scopes, labels) = Default::default();
+        let (locals, scopes, labels, loose) = Default::default();
         let mut checker =
-            Self { cx, declarations, locals, scopes, loop_depth: 0, labels, result: None };
+            Self { cx, declarations, locals, scopes, loop_depth: 0, labels, result: None, loose };
         let mut problems = Vec::new();
 
         if let CdefKind::Fundef(function) = definition {
@@ -61,7 +65,11 @@ impl<'a> BodyChecker<'a> {
             }
             match statement {
                 Statement::Instr(instr) => {
-                    let problem = checker.instruction(cx[instr].kind).err();
+                    let error = checker.instruction(cx[instr].kind).err();
+                    let problem = error.or(checker.loose.take().map(|types| {
+                        let [found, expected] = types.map(|ty| cx.display(ty).to_string());
+                        Problem::Loose { expected, found }
+                    }));
                     problems.extend(problem.map(|problem| (Some(instr), problem)));
                 }
                 Statement::Arm(instr, 0) => {
@@ -142,7 +150,6 @@ impl<'a> BodyChecker<'a> {
             .iter()
             .map(|&place| self.place(place))
             .collect::<Result<_, _>>()?;
-        let mut loose = None;
         let result = match call.callee {
             Callee::Function(name) | Callee::Extern(_, name)
                 if !self.declarations.signatures.contains_key(&name)
@@ -188,9 +195,7 @@ impl<'a> BodyChecker<'a> {
                         (argument, cx[parameter]),
                         (Ctyp::Lint, Ctyp::Fint(_)) | (Ctyp::Lbits, Ctyp::Fbits(_))
                     ) {
-                        let [found, expected] =
-                            [argument, cx[parameter]].map(|ty| cx.display(ty).to_string());
-                        loose = Some(Problem::Loose { expected, found });
+                        self.note_loose(argument, cx[parameter]);
                     }
                 }
                 signature.result
@@ -201,8 +206,11 @@ impl<'a> BodyChecker<'a> {
             _ => &[result],
         };
         Problem::check_count("results", returned.len(), results.len())?;
-        returned.iter().zip(results).try_for_each(|(&from, to)| self.convert(cx[from], to))?;
-        loose.map_or(Ok(()), Err)
+        returned.iter().zip(results).try_for_each(|(&from, to)| self.convert(cx[from], to))
+    }
+
+    pub(super) fn note_loose(&self, found: Ctyp, expected: Ctyp) {
+        self.loose.set(Some([found, expected]));
     }
 
     fn primitive(

@@ -58,6 +58,13 @@ impl BodyChecker<'_> {
                 self.convert(self.payload(union, constructor)?, ty)
             }
             (Cval::Field(_, field, _), &[record]) => self.convert(self.field(record, field)?, ty),
+            (
+                Cval::Call(Op::Iadd | Op::Isub | Op::Imul | Op::Idiv | Op::Irem, _),
+                &[Ctyp::Lint, fixed @ Ctyp::Fint(_)] | &[fixed @ Ctyp::Fint(_), Ctyp::Lint],
+            ) => {
+                self.note_loose(fixed, Ctyp::Lint);
+                Ok(())
+            }
             _ => Ok(()),
         }
     }
@@ -151,15 +158,9 @@ impl BodyChecker<'_> {
     }
 
     pub(super) fn payload(&self, union: Ctyp, constructor: IdentId) -> Result<Ctyp, Problem> {
-        let constructors = match union {
-            Ctyp::Variant(name, _)
-                if let Some(&TypeDef::Variant(.., cases)) = self.declarations.types.get(&name) =>
-            {
-                &self.cx[cases][..]
-            }
-            _ => &[],
-        };
-        self.part("constructor", union, constructor, constructors)
+        let is_union = matches!(union, Ctyp::Variant(..));
+        let constructors = self.declarations.members(self.cx, union).filter(|_| is_union);
+        self.part("constructor", union, constructor, constructors.unwrap_or_default())
     }
 
     fn part(
@@ -170,8 +171,11 @@ impl BodyChecker<'_> {
         parts: &[(IdentId, CtypId)],
     ) -> Result<Ctyp, Problem> {
         let found = parts.iter().find(|part| part.0 == name).map(|&(_, ty)| self.cx[ty]);
-        found.ok_or_else(|| {
+        let declared = found.ok_or_else(|| {
             Problem::not_part_of(self.cx, kind, name, whole, parts.iter().map(|part| part.0))
-        })
+        })?;
+        let mut arguments = self.declarations.type_arguments(self.cx, whole);
+        let instance = arguments.find(|&(variable, _)| declared == Ctyp::Poly(variable));
+        Ok(instance.map_or(declared, |(_, ty)| self.cx[ty]))
     }
 }

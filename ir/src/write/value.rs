@@ -129,9 +129,8 @@ impl Writer<'_> {
                 let Ctyp::Struct(name, _) = cx[ty] else {
                     return Err("a struct literal of another type".into());
                 };
-                let declared = self.declarations.fields(cx, cx[ty]).unwrap_or_default();
                 let field = |w: &mut Self, &(name, value): &_| {
-                    let to = declared.iter().find(|field| field.0 == name).map(|field| cx[field.1]);
+                    let to = w.declarations.member(cx, cx[ty], name).map(|to| cx[to]);
                     w.ident(name)?.put(" = ").field_value(value, to, depth)
                 };
                 Ok(self
@@ -198,7 +197,7 @@ impl Writer<'_> {
             Literal::Int(value) if let Ok(value) = i64::try_from(&cx[value].0) => {
                 self.number(value).put(if ty == Ctyp::Fint(64) { "" } else { " : %i128" })
             }
-            Literal::String(text) => self.string(cx[text].0.as_bytes()),
+            Literal::String(text) => self.string(&cx[text].to_bytes()),
             Literal::Enum(member) => self.member(member, ty)?,
             Literal::Ref(register) => self.put("&").own_name(register)?,
             Literal::Undefined => self.put("undefined : ").ctyp(ty)?,

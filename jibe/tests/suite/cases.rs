@@ -34,7 +34,7 @@ fn differences(case: &str) -> Vec<String> {
 
     let mut differences = Vec::new();
     for part in parts {
-        let (command, expected) = part.split_once('\n').unwrap();
+        let (command, expected) = part.split_once('\n').unwrap_or((part, ""));
         let others = printed.iter().filter(|_| command.starts_with("run"));
         for text in [module].into_iter().chain(others.map(String::as_str)) {
             let found = outcome(text, &config, command);

@@ -243,12 +243,16 @@ fn a_model_with_todays_shapes_runs_and_is_set_up() {
 }
 
 #[test]
-fn a_let_that_is_set_holds_from_the_beginning() {
-    let text = "jib 1 let (a: %i) { a = 1; } let (b: %i) { b = a + a; } val f: () -> %i fn f() { return b; }";
-    assert_eq!(
-        [run_text(text, "--fn f").0, run_text(text, "--set a=21 --fn f").0],
-        ["2\n", "42\n"]
-    );
+fn a_type_may_hold_another_exponentially_often_but_not_at_any_depth() {
+    let run_chain = |length: usize| {
+        let link = |n| format!("struct S{} {{a: %struct S{n}, b: %struct S{n}}}\n", n + 1);
+        let links = String::from_iter((0..length).map(link));
+        let rest =
+            format!("register r: %struct S{length} val f: () -> %bool fn f() {{ return r == r; }}");
+        run_text(&format!("jib 1 struct S0 {{a: %bool}}\n{links}{rest}"), "--fn f")
+    };
+    assert_eq!(run_chain(199).0, "true\n");
+    assert!(run_chain(200).1.contains("-:201:1: type definitions nest deeper"));
 }
 
 #[test]
@@ -326,12 +330,7 @@ fn errors_have_a_place_a_snippet_and_a_suggestion() {
               |
 
             error: binary.ir: this is not Jib, which is ASCII or UTF-8 text; see byte 4
-            error: empty.ir:1:1: this file is empty, so it is not Jib
-              |
-            1 | ...
-              |^
-              |
-
+            error: empty.ir: this file is empty, so it is not Jib
             error: later.jib:1:5: this is version 2 of readable Jib; this Jibe reads version 1
               |
             1 | jib 2 

@@ -1,5 +1,7 @@
 //! The command line.
 
+use std::convert::Infallible;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -40,6 +42,32 @@ pub enum Command {
     Run(Run),
     /// List what can run kernels here, and why the rest cannot
     Devices,
+}
+
+/// Marks an argument as a value. No real argument can hold it.
+const VALUE_MARK: &str = "\0";
+
+impl Command {
+    /// Clap takes `-5/2` for options, and to allow it would allow `--set` as a value too. So what
+    /// starts like a negative number after the `--fn` of `run` is marked.
+    pub fn of_process() -> Self {
+        let is_run = std::env::args_os().nth(1).is_some_and(|command| command == "run");
+        let mut is_in_call = false;
+        Self::parse_from(std::env::args_os().map(|argument| {
+            match argument.as_encoded_bytes() {
+                [b'-', b'0'..=b'9', ..] if is_in_call => {
+                    return OsString::from_iter([VALUE_MARK.into(), argument]);
+                }
+                option @ [b'-', _, ..] => is_in_call = is_run && option == b"--fn",
+                _ => {}
+            }
+            argument
+        }))
+    }
+}
+
+fn unmarked(text: &str) -> Result<String, Infallible> {
+    Ok(text.trim_start_matches(VALUE_MARK).to_owned())
 }
 
 #[derive(Args)]
@@ -93,7 +121,7 @@ pub struct Run {
     /// A file in either form, perhaps gzipped, or - for standard input
     pub file: PathBuf,
     /// Call this function with these arguments, and print its result
-    #[arg(long = "fn", value_names = ["NAME", "ARG"], num_args = 1.., allow_negative_numbers = true)]
+    #[arg(long = "fn", value_names = ["NAME", "ARG"], num_args = 1.., value_parser = unmarked)]
     pub function: Vec<String>,
     #[command(flatten)]
     pub setup: SetupOptions,

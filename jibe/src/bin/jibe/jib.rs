@@ -131,8 +131,8 @@ pub fn run(options: &Run, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
             "Vulkan runs only kernels; a model runs on `--device interp`".to_owned(),
         ));
     }
-    let setup = setup(&options.setup)?;
     let (mut model, _) = JibFile::load(&options.file, diagnostics)?.into_model(diagnostics)?;
+    let setup = setup(&options.setup, &model, diagnostics)?;
     if !io::IsTerminal::is_terminal(&io::stdout()) {
         model.world().redirect(BufWriter::new(io::stdout()), io::stderr());
     }
@@ -162,13 +162,19 @@ fn call(model: &mut Model, setup: &Setup, words: &[String]) -> Result<Option<Str
 }
 
 /// What the command line gives comes after what the file does, and so wins.
-fn setup(options: &SetupOptions) -> Result<Setup, Stop> {
+fn setup(options: &SetupOptions, model: &Model, diagnostics: &Diagnostics) -> Result<Setup, Stop> {
     let mut setup = Setup::default();
     if let Some(path) = &options.config {
         let failed =
             |error: &dyn std::fmt::Display| Stop::Message(format!("{}: {error}", shown(path)));
         let text = std::fs::read_to_string(path).map_err(|error| failed(&error))?;
         setup = jibe::parse_isla_config(&text).map_err(|error| failed(&error))?;
+        for name in setup.remove_unknown(model) {
+            diagnostics.warning(format_args!(
+                "{}: the model has no {name:?}, so it is ignored",
+                shown(path)
+            ));
+        }
     }
     setup.stubs.extend(options.stub.iter().cloned());
     setup.settings.extend(options.set.iter().cloned());

@@ -44,6 +44,9 @@ impl JibFile {
                 source.offsets = parsed.offsets;
                 Ok(Self { cx, module: parsed.module, source })
             }
+            Err(error) if source.text.trim_start_matches('\u{feff}').trim().is_empty() => {
+                Err(Stop::Message(format!("{}: {error}", source.name)))
+            }
             Err(error) => {
                 source.show(Level::Error, &error.message, error.span, None, diagnostics);
                 Err(Stop::Reported)
@@ -59,7 +62,7 @@ impl JibFile {
                 self.source.report(&violations.0, diagnostics);
                 Err(Stop::Reported)
             }
-            Err(other) => Err(other.into()),
+            Err(other) => Err(Stop::Message(format!("{}: {other}", self.source.name))),
         }
     }
 }

@@ -12,8 +12,6 @@ mod terminal;
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use self::arguments::Command;
 
 /// Why a command stopped early.
@@ -44,7 +42,7 @@ impl From<io::Error> for Stop {
 
 fn main() -> ExitCode {
     let mut diagnostics = terminal::Diagnostics::default();
-    let result = match Command::parse() {
+    let result = match Command::of_process() {
         Command::Mask { input, format } => lex::mask(&input, format, &mut diagnostics),
         Command::Strip { input } => lex::strip(&input, &mut diagnostics),
         Command::Check { files } => jib::check(&files, &mut diagnostics),

@@ -1,5 +1,9 @@
 //! A module's definitions, by name.
 
+mod instances;
+
+use jibe_visit::ListId;
+
 use crate::*;
 
 type IndexMap<K, V> = indexmap::IndexMap<K, V, hashbrown::DefaultHashBuilder>;
@@ -18,6 +22,8 @@ pub struct Declarations {
     pub functions: IndexMap<IdentId, Function>,
     /// Registers and `let`s.
     pub globals: IndexMap<NameId, CtypId>,
+    /// The members of each struct and union, after [`Declarations::instantiate`].
+    instances: Option<IndexMap<Ctyp, ListId<(IdentId, CtypId)>>>,
 }
 
 impl Declarations {
@@ -65,7 +71,9 @@ impl Declarations {
         let destination = || cx.type_of_place(*call.destination.places(cx).first()?).ok();
         let (name, result) = match call.callee {
             Callee::Primitive(_) => return Default::default(),
-            Callee::Function(name) if let Some(&(_, payload)) = self.constructors.get(&name) => {
+            Callee::Function(name) if let Some(&(_, declared)) = self.constructors.get(&name) => {
+                let instance = || self.member(cx, destination()?, name);
+                let payload = self.instances.as_ref().and_then(|_| instance()).unwrap_or(declared);
                 return ([Some(cx[payload])].into_iter().collect(), None);
             }
             Callee::Function(name) => (name, None),
@@ -89,9 +97,25 @@ impl Declarations {
 
     /// The fields of `ty`, if it is a defined struct.
     pub fn fields<'cx>(&self, cx: &'cx Context, ty: Ctyp) -> Option<&'cx [(IdentId, CtypId)]> {
-        let Ctyp::Struct(name, _) = ty else { return None };
-        let &TypeDef::Struct(_, _, fields) = self.types.get(&name)? else { return None };
-        Some(&cx[fields])
+        self.members(cx, ty).filter(|_| matches!(ty, Ctyp::Struct(..)))
+    }
+
+    /// The fields of a defined struct, or the constructors of a defined union.
+    pub fn members<'cx>(&self, cx: &'cx Context, ty: Ctyp) -> Option<&'cx [(IdentId, CtypId)]> {
+        if let Some(instances) = &self.instances {
+            return Some(&cx[*instances.get(&ty)?]);
+        }
+        let (Ctyp::Struct(name, _) | Ctyp::Variant(name, _)) = ty else { return None };
+        match (ty, *self.types.get(&name)?) {
+            (Ctyp::Struct(..), TypeDef::Struct(.., members))
+            | (Ctyp::Variant(..), TypeDef::Variant(.., members)) => Some(&cx[members]),
+            _ => None,
+        }
+    }
+
+    /// The type of one of those.
+    pub fn member(&self, cx: &Context, ty: Ctyp, name: IdentId) -> Option<CtypId> {
+        self.members(cx, ty)?.iter().find(|member| member.0 == name).map(|member| member.1)
     }
 
     /// The position of a field in the struct `ty`.
