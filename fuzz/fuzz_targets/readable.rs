@@ -1,8 +1,7 @@
-//! Any readable text gets an error, or is a module that prints and parses back: to itself, if it
-//! verifies, since the operands' types decide what a symbol means.
+//! Any readable text gets an error, or is a module that prints and parses back to itself.
 #![no_main]
 
-use jibe_ir::{Context, parse, verify};
+use jibe_ir::{Context, parse};
 use jibe_visit::Ir;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -10,8 +9,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(parsed) = parse(&mut cx, &format!("jib 1\n{}", text.trim_start_matches("jib 1"))) else {
         return;
     };
-    let is_valid = verify(&cx, parsed.module).is_ok();
     let printed = cx.display(parsed.module).with_locations().to_string();
-    let again = parse(&mut cx, &printed).expect(&printed);
-    assert!(!is_valid || cx.equal(parsed.module, again.module), "{printed}");
+    match parse(&mut cx, &printed) {
+        Ok(again) => assert!(cx.equal(parsed.module, again.module), "{printed}"),
+        // A long `a + b + c` prints with parentheses, which count towards the limit.
+        Err(error) => assert!(error.message.contains("nests deeper"), "{error}: {printed}"),
+    }
 });

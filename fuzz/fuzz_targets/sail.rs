@@ -1,4 +1,5 @@
-//! Any text gets an error, or is a module; one that verifies can be written and read again.
+//! Any text gets an error, or is a module; one that verifies is refused or written as one
+//! that verifies.
 #![no_main]
 
 use jibe_ir::{Context, parse, verify, write_sail};
@@ -9,6 +10,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if verify(&cx, parsed.module).is_ok()
         && let Ok(written) = write_sail(&cx, parsed.module)
     {
-        assert!(written.trim().is_empty() || parse(&mut cx, &written).is_ok(), "{written}");
+        let again = parse(&mut cx, &written).expect(&written);
+        assert_eq!(verify(&cx, again.module), Ok(()), "{written}");
     }
 });

@@ -268,6 +268,15 @@ impl Op {
             || matches!(self, Iadd | Isub | Imul | Unsigned(_) | Signed(_))
     }
 
+    /// Whether the result is a bit vector, whatever the operands are.
+    pub(crate) fn makes_bits(self) -> bool {
+        use Op::*;
+        matches!(self, Bvnot | Bvor | Bvand | Bvxor | Bvadd | Bvsub | Bvmul | Bvudiv | Bvurem)
+            || matches!(self, Bvshl | Bvlshr | Bvashr | Bvreverse | Bvaccess | Concat | SetSlice)
+            || matches!(self, ZeroExtend(_) | SignExtend(_) | Slice(_) | Sslice(_) | Replicate(_))
+            || matches!(self, CountOnes | LeadingZeros | TrailingZeros)
+    }
+
     /// The type of the result, or `None` if the operands do not fit.
     pub fn result_type(self, cx: &Context, operands: &[Ctyp]) -> Option<Ctyp> {
         use Ctyp::{Bool, Fbits, Fint, Fvector, Lbits, List, Sbits, Vector};

@@ -68,6 +68,35 @@ impl Context {
         }
     }
 
+    /// Whether an infix symbol after this value has its meaning on bit vectors. If the value is well
+    /// typed, that is whether it is one. It looks only at the operands that the type comes from, so
+    /// asking at each level of a nest is linear, as [`Context::type_of`] would not be.
+    pub(crate) fn reads_as_bits(&self, mut value: CvalId) -> bool {
+        // The index of each element of a tuple, or nothing for one of a list or a vector.
+        let mut projections = Vec::new();
+        let base = loop {
+            let (cval, mut source) = (self[value], 0);
+            match cval {
+                Cval::TupleMember(_, index) => projections.push(Some(index)),
+                Cval::Call(Op::ListHd | Op::Index(_), _) => projections.push(None),
+                Cval::Call(Op::ListTl, _) => {}
+                Cval::Call(Op::Ite, _) => source = 1,
+                Cval::Call(op, _) => return op.makes_bits(),
+                _ => break self.type_given(cval, &[]).ok(),
+            }
+            let Some(operand) = cval.operand(self, source) else { return false };
+            value = operand;
+        };
+        let project = |whole, projection| match (projection, whole?) {
+            (Some(index), Ctyp::Tup(elements)) => Some(self[*self[elements].get(index as usize)?]),
+            (None, Ctyp::List(element) | Ctyp::Vector(element) | Ctyp::Fvector(_, element)) => {
+                Some(self[element])
+            }
+            _ => None,
+        };
+        projections.into_iter().rev().fold(base, project).is_some_and(Ctyp::is_bits)
+    }
+
     /// The type of what a place holds.
     pub fn type_of_place(&self, mut place: ClexpId) -> Result<Ctyp, TypeError> {
         let mut projections = Vec::new();

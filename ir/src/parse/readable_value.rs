@@ -21,7 +21,7 @@ impl Parser<'_, '_> {
             operands.push(self.prefixed()?);
         }
 
-        let on_bits = self.cx.type_of(first).is_ok_and(Ctyp::is_bits);
+        let on_bits = self.cx.reads_as_bits(first);
         let meanings = Op::INFIX.iter().find(|(own, ..)| *own == symbol);
         let op =
             meanings.map_or(Op::Eq, |&(_, usual, of_bits)| if on_bits { of_bits } else { usual });
@@ -123,10 +123,12 @@ impl Parser<'_, '_> {
 
     /// After `(`: a tuple, a value with its type, a member of a type that is no enum, or a value.
     fn parenthesised(&mut self) -> Result<CvalId> {
-        if self.text.is_at("%") && !self.text.is_at("%struct") {
-            let ty = self.ctyp()?;
-            self.text.expect(")::")?;
-            return self.ident().map(|member| self.cx.add(Cval::Member(member, ty)));
+        if self.text.is_at("%") {
+            let (start, ty) = (self.text.position(), self.ctyp()?);
+            if self.text.eat(")::") {
+                return self.ident().map(|member| self.cx.add(Cval::Member(member, ty)));
+            }
+            self.text.seek(start);
         }
         let (start, first) = (self.text.position(), self.readable_value()?);
         if self.text.eat(",") {

@@ -1,6 +1,6 @@
 //! The spelling of types, values and places.
 
-use jibe_visit::ListId;
+use jibe_visit::{Ir, ListId};
 
 use super::line::{Bracketed, Fragment, Line, Mark, Spell};
 use super::token;
@@ -114,9 +114,17 @@ fn value(line: &mut Line<'_>, cval: Cval) {
         Cval::Lit(literal, ty) if usual_type(literal) == Some(cx[ty]) => line.put(literal),
         Cval::Lit(literal, ty) => line.put(("(", literal, ": ", ty, ")")),
         Cval::Tuple(elements, ty) => match (cx[ty], &cx[elements][..]) {
-            (Ctyp::Tup(_), &[only]) => line.put(("(", only, ",)")),
-            (Ctyp::Tup(_), [_, ..]) => line.put(all(elements, "(", ")")),
-            (Ctyp::Fvector(..), [_, ..]) => line.put(all(elements, "[", "]")),
+            (Ctyp::Tup(types), values @ [_, ..]) if have_types(cx, values, &cx[types]) => {
+                match values {
+                    &[only] => line.put(("(", only, ",)")),
+                    _ => line.put(all(elements, "(", ")")),
+                }
+            }
+            (Ctyp::Fvector(length, element), values @ &[first, ..])
+                if length as usize == values.len() && have_types(cx, &[first], &[element]) =>
+            {
+                line.put(all(elements, "[", "]"))
+            }
             _ => line.put(("(", all(elements, "[", "]"), ": ", ty, ")")),
         },
         Cval::Struct(fields, ty) => {
@@ -137,7 +145,7 @@ fn value(line: &mut Line<'_>, cval: Cval) {
         }
         Cval::TupleMember(tuple, index) => line.put((operand(cx, tuple), ".", index)),
         Cval::Field(record, field, _) => line.put((operand(cx, record), ".", field)),
-        Cval::Call(op, operands) => match (symbol(op, cx[operands].len()), &cx[operands][..]) {
+        Cval::Call(op, operands) => match (symbol(cx, op, &cx[operands]), &cx[operands][..]) {
             (Some(symbol), &[only]) => line.put((symbol, operand(cx, only))),
             (Some(symbol), &[first, ref rest @ ..]) => {
                 line.put((Mark::Open, operand(cx, first)));
@@ -150,24 +158,40 @@ fn value(line: &mut Line<'_>, cval: Cval) {
     }
 }
 
+/// Whether the parser is sure to infer these types. A large value is not looked into, or a nest of
+/// tuples would take quadratic time.
+fn have_types(cx: &Context, values: &[CvalId], types: &[CtypId]) -> bool {
+    const MOST_NODES: usize = 200;
+    let has_type = |(&value, &ty): (&CvalId, &CtypId)| {
+        let is_computed = matches!(cx[value], Cval::Call(..) | Cval::TupleMember(..));
+        let is_large = is_computed && cx.walk(value).ids::<Cval>().nth(MOST_NODES).is_some();
+        !is_large && cx.type_of(value) == Ok(cx[ty])
+    };
+    values.len() == types.len() && values.iter().zip(types).all(has_type)
+}
+
 /// Operators have no precedence: one inside another is always in parentheses.
 fn operand(cx: &Context, cval: CvalId) -> impl Spell {
     let is_compound = match cx[cval] {
-        Cval::Call(op, operands) => symbol(op, cx[operands].len()).is_some(),
+        Cval::Call(op, operands) => symbol(cx, op, &cx[operands]).is_some(),
         Cval::CtorKind(..) | Cval::CtorUnwrap(..) => true,
         _ => false,
     };
     (is_compound.then_some("("), cval, is_compound.then_some(")"))
 }
 
-fn symbol(op: Op, arity: usize) -> Option<&'static str> {
-    match (op, arity) {
-        (Op::Not, 1) => Some("!"),
-        (Op::Bvnot, 1) => Some("~"),
-        (Op::Or | Op::And, 2..) | (_, 2) => Op::INFIX
-            .iter()
-            .find(|&&(_, usual, of_bits)| op == usual || op == of_bits)
-            .map(|infix| infix.0),
+/// The symbol for an operator, unless it would read back as another.
+fn symbol(cx: &Context, op: Op, operands: &[CvalId]) -> Option<&'static str> {
+    match (op, operands) {
+        (Op::Not, [_]) => Some("!"),
+        (Op::Bvnot, [_]) => Some("~"),
+        // On bit vectors, these symbols are `<` and `<=` turned round.
+        (Op::Igt | Op::Igteq, &[first, _]) if cx.reads_as_bits(first) => None,
+        (Op::Or | Op::And, &[first, _, ..]) | (_, &[first, _]) => {
+            let &(symbol, usual, of_bits) =
+                Op::INFIX.iter().find(|&&(_, usual, of_bits)| op == usual || op == of_bits)?;
+            (usual == of_bits || cx.reads_as_bits(first) == (op == of_bits)).then_some(symbol)
+        }
         _ => None,
     }
 }

@@ -112,6 +112,47 @@ fn readable_text_parses_back_to_an_equal_module() {
 }
 
 #[test]
+fn a_value_keeps_its_operators_and_types_even_if_they_do_not_fit() {
+    for value in [
+        "@bvadd(n, v)",
+        "@iadd(v, n)",
+        "@gt(v, v)",
+        "@bvult(unknown, v)",
+        "@bvmul(n + n, v) + v",
+        "@ite(true, t.0, n) + @hd(t.1)",
+        "@hd(@tl(t.1)) - v",
+        "([n, n]: (%i, %i64))",
+        "([n]: %fvec(1, %i))",
+        "([n]: %fvec(2, %i64))",
+        "(%i {a = n}, v)",
+    ] {
+        let head = "jib 1\n\nval f: (%i64, %bv8, (%bv8, %list(%bv8))) -> %unit\n\nfn f(n, v, t)";
+        let (text, mut cx) = (format!("{head} {{\n  return {value};\n}}\n"), Context::default());
+        let module = parse(&mut cx, &text).unwrap().module;
+        assert_eq!(cx.display(module).to_string(), text);
+    }
+}
+
+#[test]
+fn a_module_with_words_swapped_at_random_parses_back_too() {
+    for_random_seeds(|seed| {
+        let (cx, module) = random::module(seed);
+        let (text, mut rng) = (cx.display(module).to_string(), fastrand::Rng::with_seed(seed));
+        let mut words: Vec<_> = text.split_inclusive([' ', '(', ')', ',', ';', '\n']).collect();
+        for _ in 0..20 {
+            let (index, other) = (rng.usize(2..words.len()), rng.usize(..words.len()));
+            let (mut mutant, mut cx) = (words.clone(), Context::default());
+            mutant[index] = words[other];
+            let Ok(parsed) = parse(&mut cx, &mutant.concat()) else { continue };
+            let printed = cx.display(parsed.module).to_string();
+            let again = parse(&mut cx, &printed).expect(&printed).module;
+            assert!(cx.equal(parsed.module, again), "{}", mutant.concat());
+            words = mutant;
+        }
+    });
+}
+
+#[test]
 fn hooks_run_in_sails_order_and_see_every_name() {
     #[derive(Default)]
     struct Log(Vec<String>);
