@@ -45,6 +45,7 @@ impl Context {
 impl Iterator for Statements<'_> {
     type Item = Statement;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Statement> {
         let cx = self.cx;
         if let Some(&instr) = self.rest.split_off_first() {

@@ -142,14 +142,13 @@ impl<'a> BodyChecker<'a> {
 
     fn call(&self, call: Call) -> Result<(), Problem> {
         let cx = self.cx;
-        let arguments: SmallVec<[_; 4]> =
-            cx[call.arguments].iter().map(|&value| self.value(value)).collect::<Result<_, _>>()?;
-        let results: SmallVec<[_; 1]> = call
-            .destination
-            .places(cx)
-            .iter()
-            .map(|&place| self.place(place))
-            .collect::<Result<_, _>>()?;
+        let (mut arguments, mut results) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 1]>::new());
+        for &value in cx[call.arguments].iter() {
+            arguments.push(self.value(value)?);
+        }
+        for &place in call.destination.places(cx) {
+            results.push(self.place(place)?);
+        }
         let result = match call.callee {
             Callee::Function(name) | Callee::Extern(_, name)
                 if !self.declarations.signatures.contains_key(&name)

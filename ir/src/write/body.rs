@@ -1,6 +1,7 @@
 //! Instructions, one on each line.
 
 use super::convert::{Source, takes_call};
+use super::names::Locals;
 use super::{Result, Writer};
 use crate::*;
 
@@ -22,6 +23,7 @@ impl<'a> Writer<'a> {
     pub(super) fn function(&mut self, function: Function, result: Ctyp) -> Result<&mut Self> {
         let (cx, steps) = (self.cx, self.cx.flatten(function.body, self.has_throws));
         let parameters = &cx[function.parameters];
+        self.locals = Locals::with_room_for(&steps);
         for &name in parameters.iter() {
             let spelling = self.choose_name(name, parameters, &steps);
             self.bind(name, spelling);
@@ -69,7 +71,7 @@ impl<'a> Writer<'a> {
         first_lines.push(self.lines.finished);
 
         let Lines { finished, jumps, .. } = std::mem::take(&mut self.lines);
-        self.locals = Default::default();
+        self.locals = Locals::default();
         let (text, mut copied) = (std::mem::take(&mut self.out), 0);
         for &(position, target) in &jumps {
             self.put(&text[copied..position]).number(first_lines[target]);
@@ -209,8 +211,8 @@ impl<'a> Writer<'a> {
             return Err("a call with several results".into());
         };
         let (parameters, result) = self.declarations.types_of_call(self.cx, call);
-        let (to, application) =
-            (self.type_of_place(place)?, |w: &mut Self| w.application(call, &parameters));
+        let to = self.type_of_place(place)?;
+        let application = |w: &mut Self| w.application(call, &parameters);
         self.target(place)?;
         match result {
             Some(from) if self.is_explicit(from, to) => {

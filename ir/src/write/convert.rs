@@ -78,6 +78,7 @@ impl<'a> Writer<'a> {
         .map(drop)
     }
 
+    #[inline]
     fn changes_tuple(&self, mut from: Ctyp, mut to: Ctyp) -> bool {
         use Ctyp::*;
         while let (

@@ -17,6 +17,13 @@ pub(super) struct Locals {
     outer_names: Option<HashSet<IdentId>>,
 }
 
+impl Locals {
+    /// Sail declares a local in about every other step; growing the table would rehash them.
+    pub(super) fn with_room_for(steps: &FlatBody) -> Self {
+        Self { declared: HashSet::with_capacity(steps.len() / 2), ..Self::default() }
+    }
+}
+
 impl Writer<'_> {
     /// The fresh name of a new local of `steps`, if it needs one.
     pub(super) fn choose_name(
