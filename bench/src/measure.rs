@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-const ROUNDS: usize = 20;
+pub const ROUNDS: usize = 20;
 
 /// Something to time.
 pub type Work<'a> = Box<dyn FnMut() -> Result<()> + 'a>;

@@ -10,6 +10,9 @@ use crate::collect::Roots;
 use crate::id::Key;
 use crate::{Id, Node, Summary};
 
+/// Growing in the smallest steps would be much of the time that a small tree takes.
+pub(crate) const FIRST_SLOTS: usize = 56;
+
 /// The storage of one sort, and the type of a field of a context: an [`Arena`] or an
 /// [`Interner`](crate::Interner).
 pub trait Store<N>: sealed::Store<N> {}
@@ -18,6 +21,9 @@ pub(crate) mod sealed {
     use super::{Arena, Id, Summary};
 
     pub trait Store<N> {
+        /// Whether equal leaves have one id.
+        const CONSES: bool = false;
+
         /// What a search that failed has learnt.
         type Vacancy;
 
@@ -46,6 +52,8 @@ pub struct Arena<N> {
     /// Mixed into the version of each key, so that a key of another arena fails the slot's check.
     salt: u64,
     pub(crate) roots: Roots<N>,
+    /// Differs between arenas, and changes with each sweep.
+    pub(crate) epoch: u64,
 }
 
 impl<N> Arena<N> {
@@ -60,7 +68,7 @@ impl<N> Arena<N> {
 
     #[inline]
     pub(crate) fn try_get(&self, id: Id<N>) -> Option<&N> {
-        self.nodes.get(KeyData::from_ffi(id.key.0.get() ^ self.salt).into())
+        self.nodes.get(KeyData::from_ffi(id.key.0.get() ^ self.salt | Key::HAS_CHILDREN).into())
     }
 
     /// Does not check the stamp: it is for the children of a live node.
@@ -82,14 +90,21 @@ impl<N> Arena<N> {
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = Id<N>> {
-        self.nodes.keys().map(|key| salted(key, self.salt))
+        self.nodes.keys().map(|key| self.id(key, self.summaries[index(key)]))
+    }
+
+    /// A version is always odd, so its lowest bit is free. The index is never 0.
+    #[inline]
+    fn id(&self, key: DefaultKey, summary: Summary) -> Id<N> {
+        let leaf = if summary.has_children() { 0 } else { Key::HAS_CHILDREN };
+        let bits = key.data().as_ffi() ^ self.salt ^ leaf;
+        Id::new(Key(NonZeroU64::new(bits).unwrap_or(NonZeroU64::MAX)))
     }
 }
 
 #[inline]
-fn salted<N>(key: DefaultKey, salt: u64) -> Id<N> {
-    // A version is odd and the salt keeps it so.
-    Id::new(Key(NonZeroU64::new(key.data().as_ffi() ^ salt).unwrap_or(NonZeroU64::MAX)))
+fn index(key: DefaultKey) -> usize {
+    key.data().as_ffi() as u32 as usize
 }
 
 #[cold]
@@ -103,7 +118,9 @@ impl<N> Default for Arena<N> {
         static ARENAS: AtomicU64 = AtomicU64::new(0);
         // Steps of the golden ratio keep the salts of any few arenas far apart.
         let salt = ARENAS.fetch_add(0x9e37_79b9_7f4a_7c15, Ordering::Relaxed) >> 33 << 33;
-        Self { nodes: SlotMap::new(), summaries: Vec::new(), salt, roots: Roots::default() }
+        let (nodes, summaries) =
+            (SlotMap::with_capacity(FIRST_SLOTS), Vec::with_capacity(FIRST_SLOTS));
+        Self { nodes, summaries, salt, roots: Roots::default(), epoch: salt }
     }
 }
 
@@ -129,18 +146,18 @@ impl<N: Node> sealed::Store<N> for Arena<N> {
 
     #[inline]
     fn insert(&mut self, node: N, below: Summary, (): ()) -> Id<N> {
-        let id = salted(self.nodes.insert(node), self.salt);
-        let index = id.key.index();
-        let summary = if N::TRACKED { below.with_slot(index) } else { below };
-        while self.summaries.len() <= index {
-            self.summaries.push(summary);
+        let key = self.nodes.insert(node);
+        let summary = if N::TRACKED { below.with_slot(index(key)) } else { below };
+        match self.summaries.get_mut(index(key)) {
+            Some(reused) => *reused = summary,
+            None => self.summaries.resize(index(key) + 1, summary),
         }
-        self.summaries[index] = summary;
-        id
+        self.id(key, summary)
     }
 
     fn sweep(&mut self, marked: &[bool]) {
-        self.nodes.retain(|key, _| marked[salted::<N>(key, 0).key.index()]);
+        self.epoch += 1;
+        self.nodes.retain(|key, _| marked[index(key)]);
     }
 }
 

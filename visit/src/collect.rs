@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::{Arc, Weak};
 
 use crate::arena::sealed::Store;
-use crate::erased::{Push, for_any_sort};
-use crate::{AnyId, Children, Holds, Id, Ir, Sort, SortFn};
+use crate::erased::for_any_sort;
+use crate::{AnyId, ChildFn, Children, Holds, Id, Ir, Sort, SortFn};
 
 /// Keeps a node alive through collections. See [`Ir::root`].
 pub struct Root<N>(Arc<Id<N>>);
@@ -65,36 +65,59 @@ impl Watermark {
 
 pub(crate) fn collect<Cx: Ir>(cx: &mut Cx, spared: &Watermark) -> usize {
     let before = cx.node_count();
-    let mut marked: Vec<_> = census(cx).map(|sort| vec![false; sort.slots]).collect();
-    let mut pending = Vec::new();
+    let marked = census(cx).map(|sort| vec![false; sort.slots]).collect();
+    let mut marker = Marker { marked, pending: Vec::new() };
     for sort in 0..Cx::SORTS {
         let spared = spared.0.get(sort as usize).copied().unwrap_or(0);
-        Cx::with_sort(Sort(sort), PushRoots { cx: &*cx, spared, pending: &mut pending });
+        Cx::with_sort(Sort(sort), MarkRoots { cx: &*cx, spared, marker: &mut marker });
     }
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut marked[id.sort.0 as usize][id.key.index()], true) {
-            push_references(id, cx, &mut pending);
-        }
+    while let Some(id) = marker.pending.pop() {
+        mark_references(id, cx, &mut marker);
     }
-    for (sort, marked) in (0..).map(Sort).zip(&marked) {
+    for (sort, marked) in (0..).map(Sort).zip(&marker.marked) {
         Cx::with_sort(sort, Sweep { cx: &mut *cx, marked });
     }
     before - cx.node_count()
 }
 
-for_any_sort! {
-    fn push_references(id, cx: &'a Cx, pending: &'a mut Vec<AnyId>) -> () {
-        cx.get(id).for_each_child(&mut Push::<true>(pending))
+struct Marker {
+    /// By sort and slot.
+    marked: Vec<Vec<bool>>,
+    /// Marked nodes whose references are not.
+    pending: Vec<AnyId>,
+}
+
+impl<Cx: Ir> ChildFn<Cx> for Marker {
+    const WANTS_SIDE_DATA: bool = true;
+
+    #[inline]
+    fn call<N>(&mut self, id: Id<N>)
+    where
+        Cx: Holds<N>,
+    {
+        // An id with no slot is a stale one in side data, which is caught when it is read.
+        let mark = self.marked[Cx::SORT.0 as usize].get_mut(id.key.index());
+        if mark.is_none_or(|mark| !std::mem::replace(mark, true)) {
+            self.pending.push(AnyId::of::<Cx, N>(id));
+        }
     }
 }
 
-struct PushRoots<'a, Cx> {
-    cx: &'a Cx,
-    spared: usize,
-    pending: &'a mut Vec<AnyId>,
+for_any_sort! {
+    fn mark_references(id, cx: &'a Cx, marker: &'a mut Marker) -> () {
+        if N::HAS_CHILDREN {
+            cx.get(id).for_each_child(marker);
+        }
+    }
 }
 
-impl<Cx: Ir> SortFn<Cx> for PushRoots<'_, Cx> {
+struct MarkRoots<'a, Cx> {
+    cx: &'a Cx,
+    spared: usize,
+    marker: &'a mut Marker,
+}
+
+impl<Cx: Ir> SortFn<Cx> for MarkRoots<'_, Cx> {
     type Output = ();
 
     fn call<N>(self)
@@ -104,7 +127,7 @@ impl<Cx: Ir> SortFn<Cx> for PushRoots<'_, Cx> {
         let arena = self.cx.store().arena();
         let held = arena.roots.0.iter().filter_map(|root| Some(*root.upgrade()?));
         let spared = arena.ids().take_while(|id| id.key.index() < self.spared);
-        self.pending.extend(held.chain(spared).map(AnyId::of::<Cx, N>));
+        held.chain(spared).for_each(|id| ChildFn::<Cx>::call(self.marker, id));
     }
 }
 
@@ -124,10 +147,11 @@ impl<Cx: Ir> SortFn<Cx> for Sweep<'_, Cx> {
     }
 }
 
-/// The size of one sort.
+/// The state of one sort.
 pub(crate) struct Count {
     pub(crate) nodes: usize,
     slots: usize,
+    pub(crate) epoch: u64,
 }
 
 pub(crate) fn census<Cx: Ir>(cx: &Cx) -> impl Iterator<Item = Count> {
@@ -141,7 +165,7 @@ pub(crate) fn census<Cx: Ir>(cx: &Cx) -> impl Iterator<Item = Count> {
             Cx: Holds<N>,
         {
             let arena = self.0.store().arena();
-            Count { nodes: arena.node_count(), slots: arena.slot_count() }
+            Count { nodes: arena.node_count(), slots: arena.slot_count(), epoch: arena.epoch }
         }
     }
 

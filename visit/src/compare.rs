@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use crate::erased::{for_any_sort, push_children};
-use crate::{AnyId, Flags, Holds, Id, Ir, Likeness};
+use crate::{AnyId, Flags, Holds, Id, Ir, Likeness, Node};
 
 /// A way to compare trees.
 #[derive(Clone, Copy)]
@@ -25,15 +25,24 @@ impl Comparison {
 
     #[inline]
     pub(crate) fn holds<Cx: Holds<N>, N>(self, cx: &Cx, a: Id<N>, b: Id<N>) -> bool {
-        cx.summary(a).may_have_shape_of(cx.summary(b))
-            && (a == b || self.holds_throughout(cx, cx.erase(a), cx.erase(b)))
+        if a == b {
+            cx.get(a);
+            return true;
+        }
+        self.holds_throughout(cx, cx.erase(a), cx.erase(b))
     }
 
     #[inline]
     pub(crate) fn holds_throughout<Cx: Ir>(self, cx: &Cx, a: AnyId, b: AnyId) -> bool {
-        may_be_equal(a, cx, b, self) && self.holds_below(cx, a, b)
+        may_be_equal(a, cx, b, self) && (!a.key.has_children() || self.holds_below(cx, a, b))
     }
 
+    #[inline]
+    fn holds_for_heads<N: Node>(self, a: &N, b: &N) -> bool {
+        a.is_like(b, self.likeness) && !(self.keeps_identity && a.flags().contains(Flags::UNIQUE))
+    }
+
+    #[inline(never)]
     fn holds_below<Cx: Ir>(self, cx: &Cx, mut a: AnyId, mut b: AnyId) -> bool {
         let (mut lefts, mut rights) = (Vec::new(), Vec::new());
         // Without this, a DAG would be compared once for each of its paths.
@@ -59,16 +68,15 @@ impl Comparison {
 for_any_sort! {
     /// Whether two nodes with different ids agree, apart from their children.
     pub(crate) fn heads_agree(a, cx: &'a Cx, b: AnyId, comparison: Comparison) -> bool {
-        let Some(b) = cx.downcast::<N>(b) else { return false };
-        let (a, b) = (cx.get(a), cx.get(b));
-        a.is_like(b, comparison.likeness)
-            && !(comparison.keeps_identity && a.flags().contains(Flags::UNIQUE))
+        cx.downcast(b).is_some_and(|b| comparison.holds_for_heads::<N>(cx.get(a), cx.get(b)))
     }
 }
 
 for_any_sort! {
     fn may_be_equal(a, cx: &'a Cx, b: AnyId, comparison: Comparison) -> bool {
-        cx.downcast::<N>(b).is_some_and(|b| cx.summary(a).may_have_shape_of(cx.summary(b)))
-            && heads_agree(cx.erase(a), cx, b, comparison)
+        cx.downcast(b).is_some_and(|b| {
+            comparison.holds_for_heads::<N>(cx.get(a), cx.get(b))
+                && cx.summary(a).may_have_size_of(cx.summary(b))
+        })
     }
 }

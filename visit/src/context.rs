@@ -5,7 +5,8 @@ use std::convert::Infallible;
 use crate::arena::sealed::Store as _;
 use crate::compare::Comparison;
 use crate::driver::{Driver, Shortcuts};
-use crate::fold::{FoldUp, Uncached};
+use crate::fold::{FoldUp, Stacks, Uncached};
+use crate::summary::Trust;
 use crate::transform::{Order, transform};
 use crate::*;
 
@@ -28,10 +29,7 @@ pub trait Ir: Sized {
     where
         Self: Holds<N>,
     {
-        self.store().search(&node).unwrap_or_else(|vacancy| {
-            let below = Summary::of(self, &node);
-            self.store_mut().insert(node, below, vacancy)
-        })
+        store(self, node, Trust::Unknown)
     }
 
     /// Stores a list.
@@ -215,7 +213,7 @@ pub trait Ir: Sized {
         root: F::Id,
         down: F::Down,
     ) -> Result<F::Up, F::Error> {
-        fold::run(self, fold, &mut Uncached, root, down)
+        Stacks::default().run(self, fold, &mut Uncached, root, down)
     }
 
     /// A [`Fold`] that passes nothing down: `f` makes a node's result from those of its children.
@@ -251,6 +249,7 @@ pub trait Ir: Sized {
     where
         Self: Holds<N>,
     {
+        _ = (self.get(old), self.get(new));
         diff::changes(self, self.erase(old), self.erase(new), Comparison::EQUIVALENT)
     }
 
@@ -298,6 +297,21 @@ pub trait Ir: Sized {
     fn node_count(&self) -> usize {
         collect::census(self).map(|sort| sort.nodes).sum()
     }
+}
+
+#[inline]
+pub(crate) fn store<Cx: Holds<N>, N: Children<Cx>>(cx: &mut Cx, node: N, children: Trust) -> Id<N> {
+    cx.store().search(&node).unwrap_or_else(|vacancy| {
+        let below = Summary::of(cx, &node, children);
+        cx.store_mut().insert(node, below, vacancy)
+    })
+}
+
+/// Stores a node whose children a traversal has just seen. Out of line, since most nodes that a
+/// traversal sees do not change.
+#[inline(never)]
+pub(crate) fn store_rebuilt<Cx: Holds<N>, N: Children<Cx>>(cx: &mut Cx, node: N) -> Id<N> {
+    store(cx, node, Trust::Alive)
 }
 
 /// A context that has the sort `N`.

@@ -51,7 +51,7 @@ for_any_sort! {
     /// Stores a copy of a node that has other children.
     pub(crate) fn rebuild(id, cx: &'a mut Cx, children: &'a [AnyId]) -> AnyId {
         let node = with_children::<Cx, N>(cx.get(id), children);
-        AnyId::of::<Cx, N>(cx.add(node))
+        AnyId::of::<Cx, N>(crate::context::store_rebuilt(cx, node))
     }
 }
 
@@ -76,14 +76,12 @@ for_any_sort! {
 
 #[inline]
 pub(crate) fn push_children_of<Cx: Ir>(node: &impl Children<Cx>, children: &mut Vec<AnyId>) {
-    node.for_each_child(&mut Push::<false>(children));
+    node.for_each_child(&mut Push(children));
 }
 
-pub(crate) struct Push<'a, const SIDE_DATA: bool>(pub(crate) &'a mut Vec<AnyId>);
+struct Push<'a>(&'a mut Vec<AnyId>);
 
-impl<Cx: Ir, const SIDE_DATA: bool> ChildFn<Cx> for Push<'_, SIDE_DATA> {
-    const WANTS_SIDE_DATA: bool = SIDE_DATA;
-
+impl<Cx: Ir> ChildFn<Cx> for Push<'_> {
     #[inline]
     fn call<N>(&mut self, child: Id<N>)
     where

@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::vec::Drain;
 
-use hashbrown::HashMap;
+use hashbrown::DefaultHashBuilder;
+use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use crate::erased::{is_list, push_children};
 use crate::{AnyId, Holds, Id, Ir};
@@ -97,35 +99,51 @@ impl<Cx: Holds<N>, N> FoldId<Cx> for Id<N> {
 /// Remembers the results of one fold, by node and by what that node inherited. A changed node has a
 /// new id, so nothing here goes out of date, and a guard may ask again and again.
 #[derive(Clone, Debug)]
-pub struct Cache<Up, Down = ()>(HashMap<(AnyId, Down), Up>);
+pub struct Cache<Up, Down = ()> {
+    known: Known<Up, Down>,
+    stacks: Stacks<Up>,
+}
+
+type Known<Up, Down> = IndexMap<(AnyId, Down), Up, DefaultHashBuilder>;
 
 impl<Up, Down> Default for Cache<Up, Down> {
     fn default() -> Self {
-        Self(HashMap::new())
+        let known = Known::with_capacity_and_hasher(28, DefaultHashBuilder::default());
+        Self { known, stacks: Stacks::default() }
     }
 }
 
 impl<Up: Clone, Down: Clone + Eq + Hash> Cache<Up, Down> {
     /// As [`Ir::fold`], entering only what it has not seen.
+    #[inline]
     pub fn fold<Cx: Ir, F: Fold<Cx, Up = Up, Down = Down>>(
         &mut self,
         cx: &Cx,
         fold: &mut F,
         root: F::Id,
         down: Down,
-    ) -> Result<Up, F::Error> {
-        run(cx, fold, self, root, down)
+    ) -> Result<&Up, F::Error> {
+        let key = (root.erased(), down);
+        let index = match self.known.get_index_of(&key) {
+            Some(index) => index,
+            None => {
+                let up = self.stacks.run(cx, fold, &mut self.known, root, key.1.clone())?;
+                self.known.insert_full(key, up).0
+            }
+        };
+        Ok(&self.known[index])
     }
 }
 
 impl<Up: Clone> Cache<Up> {
     /// As [`Ir::fold_up`], entering only what it has not seen.
+    #[inline]
     pub fn fold_up<Cx: Ir, I: FoldId<Cx>, E>(
         &mut self,
         cx: &Cx,
         root: I,
         f: impl FnMut(I, Folded<'_, Up>) -> Result<Up, E>,
-    ) -> Result<Up, E> {
+    ) -> Result<&Up, E> {
         self.fold(cx, &mut FoldUp::new(f), root, ())
     }
 }
@@ -142,13 +160,13 @@ pub(crate) struct Uncached;
 
 impl<Up, Down> Memory<Up, Down> for Uncached {}
 
-impl<Up: Clone, Down: Clone + Eq + Hash> Memory<Up, Down> for Cache<Up, Down> {
+impl<Up: Clone, Down: Clone + Eq + Hash> Memory<Up, Down> for Known<Up, Down> {
     fn recall(&self, id: AnyId, down: &Down) -> Option<Up> {
-        self.0.get(&(id, down.clone())).cloned()
+        self.get(&(id, down.clone())).cloned()
     }
 
     fn remember(&mut self, id: AnyId, down: Down, up: &Up) {
-        self.0.insert((id, down), up.clone());
+        self.insert((id, down), up.clone());
     }
 }
 
@@ -161,40 +179,59 @@ struct Frame<I, Down> {
     results: usize,
 }
 
-pub(crate) fn run<Cx: Ir, F: Fold<Cx>>(
-    cx: &Cx,
-    fold: &mut F,
-    memory: &mut impl Memory<F::Up, F::Down>,
-    root: F::Id,
-    down: F::Down,
-) -> Result<F::Up, F::Error> {
-    if let Some(known) = memory.recall(root.erased(), &down) {
-        return Ok(known);
+/// A cache keeps these from one fold to the next, since most of its folds are tiny.
+#[derive(Clone, Debug)]
+pub(crate) struct Stacks<Up> {
+    waiting: Vec<AnyId>,
+    results: Vec<Up>,
+}
+
+impl<Up> Default for Stacks<Up> {
+    fn default() -> Self {
+        Self { waiting: Vec::new(), results: Vec::new() }
     }
-    let (mut open, mut waiting, mut results) = (Vec::new(), Vec::new(), Vec::new());
-    let mut frame = Frame { id: root, down, waiting: 0, results: 0 };
-    queue_children(cx, root.erased(), &mut waiting);
-    loop {
-        let Some(child) = (waiting.len() > frame.waiting).then(|| waiting.pop()).flatten() else {
-            let up = fold.up(cx, frame.id, &frame.down, Folded(results.drain(frame.results..)))?;
-            memory.remember(frame.id.erased(), frame.down, &up);
-            let Some(parent) = open.pop() else { return Ok(up) };
-            results.push(up);
-            frame = parent;
-            continue;
-        };
-        if let Some(id) = F::Id::select(child) {
-            let down = fold.down(cx, frame.id, &frame.down, &results[frame.results..])?;
-            if let Some(known) = memory.recall(child, &down) {
-                results.push(known);
+}
+
+impl<Up> Stacks<Up> {
+    pub(crate) fn run<Cx: Ir, F: Fold<Cx, Up = Up>>(
+        &mut self,
+        cx: &Cx,
+        fold: &mut F,
+        memory: &mut impl Memory<Up, F::Down>,
+        root: F::Id,
+        down: F::Down,
+    ) -> Result<Up, F::Error> {
+        let Self { waiting, results } = self;
+        // A fold that failed has left its own behind.
+        waiting.clear();
+        results.clear();
+        let mut open = SmallVec::<[_; 8]>::new();
+        let mut frame = Frame { id: root, down, waiting: 0, results: 0 };
+        queue_children(cx, root.erased(), waiting);
+        loop {
+            let Some(child) = (waiting.len() > frame.waiting).then(|| waiting.pop()).flatten()
+            else {
+                let up =
+                    fold.up(cx, frame.id, &frame.down, Folded(results.drain(frame.results..)))?;
+                let Some(parent) = open.pop() else { return Ok(up) };
+                memory.remember(frame.id.erased(), frame.down, &up);
+                results.push(up);
+                frame = parent;
+                continue;
+            };
+            if let Some(id) = F::Id::select(child) {
+                let down = fold.down(cx, frame.id, &frame.down, &results[frame.results..])?;
+                if let Some(known) = memory.recall(child, &down) {
+                    results.push(known);
+                    continue;
+                }
+                let inner = Frame { id, down, waiting: waiting.len(), results: results.len() };
+                open.push(std::mem::replace(&mut frame, inner));
+            } else if !is_list(child, cx) {
                 continue;
             }
-            let inner = Frame { id, down, waiting: waiting.len(), results: results.len() };
-            open.push(std::mem::replace(&mut frame, inner));
-        } else if !is_list(child, cx) {
-            continue;
+            queue_children(cx, child, waiting);
         }
-        queue_children(cx, child, &mut waiting);
     }
 }
 

@@ -28,13 +28,16 @@ pub struct AnyId {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Sort(pub u32);
 
-/// The index of a slot in the low half, and a stamp in the high half that the arena checks. It is
-/// one word to load and compare, but aligned as a half, which keeps nodes small.
+/// From the low bits up: the index of a slot, [`Key::HAS_CHILDREN`], and a stamp that the arena
+/// checks. It is one word to load and compare, but aligned as a half, which keeps nodes small.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(Rust, packed(4))]
 pub(crate) struct Key(pub(crate) NonZeroU64);
 
 impl Key {
+    /// In the id, so that a traversal is done with a leaf before it has loaded anything.
+    pub(crate) const HAS_CHILDREN: u64 = 1 << 32;
+
     /// Names no node: the arena never uses its first slot.
     #[cfg(feature = "laws")]
     pub(crate) const NOTHING: Self = Self(NonZeroU64::new(1 << 32).unwrap());
@@ -42,6 +45,11 @@ impl Key {
     #[inline]
     pub(crate) fn index(self) -> usize {
         self.0.get() as u32 as usize
+    }
+
+    #[inline]
+    pub(crate) fn has_children(self) -> bool {
+        self.0.get() & Self::HAS_CHILDREN != 0
     }
 }
 

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::arena::sealed;
+use crate::arena::{FIRST_SLOTS, sealed};
 use crate::{Arena, Flags, Id, Likeness, Node, Store, Summary};
 
 /// Gives identical nodes the same id, unless they are [unique](Flags::UNIQUE). For sorts that are
@@ -30,14 +30,16 @@ impl Digest {
 
 impl<N> Default for Interner<N> {
     fn default() -> Self {
-        let (arena, ids, hasher) = Default::default();
-        Self { arena, ids, hasher }
+        let (arena, hasher) = Default::default();
+        Self { arena, ids: HashTable::with_capacity(FIRST_SLOTS), hasher }
     }
 }
 
 impl<N: Node> Store<N> for Interner<N> {}
 
 impl<N: Node> sealed::Store<N> for Interner<N> {
+    const CONSES: bool = true;
+
     /// Nothing for a unique node, which stays out of the table.
     type Vacancy = Option<Digest>;
 

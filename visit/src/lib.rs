@@ -40,10 +40,12 @@ mod mirror;
 mod node;
 mod pipeline;
 mod print;
+mod rewrite;
 mod rules;
 mod scope;
 mod siblings;
 mod summary;
+mod table;
 mod transform;
 mod walk;
 

@@ -26,6 +26,7 @@ enum Items<T> {
 pub type ListId<T> = Id<List<T>>;
 
 impl<T: Clone> List<T> {
+    #[inline]
     pub(crate) fn make_mut(&mut self) -> &mut [T] {
         match &mut self.0 {
             Items::None => &mut [],

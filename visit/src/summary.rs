@@ -2,6 +2,7 @@
 
 use std::ops::BitOr;
 
+use crate::arena::sealed::Store;
 use crate::{ChildFn, Children, Holds, Id, Ir};
 
 /// Kinds of node that visitors look for. `#[node(flags = …)]` puts them on a variant or a type.
@@ -13,11 +14,11 @@ impl Flags {
     pub const NONE: Self = Self(0);
 
     /// A node that equals only itself and is never hash-consed: `#[node(unique)]`.
-    pub const UNIQUE: Self = Self(1 << 15);
+    pub const UNIQUE: Self = Self(1 << (FIELD_BITS - 1));
 
-    /// One of an IR's own flags, from 0 to 14.
+    /// One of an IR's own flags, from 0 to 11.
     pub const fn new<const NUMBER: u32>() -> Self {
-        const { assert!(NUMBER < 15, "an IR has the flags 0 to 14") };
+        const { assert!(NUMBER < FIELD_BITS - 1, "an IR has the flags 0 to 11") };
         Self(1 << NUMBER)
     }
 
@@ -37,42 +38,64 @@ impl BitOr for Flags {
     }
 }
 
-/// Four fields of 16 bits that describe a node and all under it: the flags, the two halves of a
-/// Bloom filter of tracked nodes, and a hash of the tree's shape.
+/// The width of the flags, and of each part of the filter.
+const FIELD_BITS: u32 = 13;
+const FILTER_PARTS: u32 = 3;
+
+/// A node and all under it. From the low bits up: the flags, a Bloom filter in which a tracked node
+/// sets one bit of each part, and the tree's size modulo a prime, or 0 for a leaf.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Summary(u64);
 
 impl Summary {
-    const SHAPE_SHIFT: u32 = 48;
-    const CONTENTS: u64 = (1 << Self::SHAPE_SHIFT) - 1;
+    const SIZE_SHIFT: u32 = FIELD_BITS * (1 + FILTER_PARTS);
+    const SIZE_MODULUS: u64 = 4093;
+    const CONTENTS: u64 = (1 << Self::SIZE_SHIFT) - 1;
 
-    /// Also checks that each child is alive.
     #[inline]
-    pub(crate) fn of<Cx: Ir>(cx: &Cx, node: &impl Children<Cx>) -> Self {
-        let mut sum = Sum { cx, contents: node.flags().0.into(), shape: 0 };
+    pub(crate) fn of<Cx: Ir>(cx: &Cx, node: &impl Children<Cx>, children: Trust) -> Self {
+        let mut sum = Sum { cx, children, contents: node.flags().0.into(), size: 0 };
         node.for_each_child(&mut sum);
-        Self(sum.contents & Self::CONTENTS | u64::from(sum.shape >> 16) << Self::SHAPE_SHIFT)
+        let size = if sum.size == 0 { 0 } else { 1 + sum.size % Self::SIZE_MODULUS };
+        Self(sum.contents & Self::CONTENTS | size << Self::SIZE_SHIFT)
+    }
+
+    #[inline]
+    pub(crate) fn has_children(self) -> bool {
+        self.0 > Self::CONTENTS
     }
 
     /// With the tracked node in this slot added to the filter.
     #[inline]
     pub(crate) fn with_slot(self, index: usize) -> Self {
-        let hash = (index as u32).wrapping_mul(0x9e37_79b1) >> 24;
-        Self(self.0 | 1 << (16 + hash % 16) | 1 << (32 + hash / 16))
+        let mut hash = (index as u32).wrapping_mul(0x9e37_79b1);
+        Self((1..=FILTER_PARTS).fold(self.0, |bits, part| {
+            let product = u64::from(hash) * u64::from(FIELD_BITS);
+            hash = product as u32;
+            bits | 1 << (part * FIELD_BITS + (product >> 32) as u32)
+        }))
     }
 
-    /// False only if the trees differ in more than payloads. Without this test, comparing two
+    /// False only if the trees differ. Without this test, comparing two
     /// long chains would go to the end of the shorter.
     #[inline]
-    pub(crate) fn may_have_shape_of(self, other: Self) -> bool {
-        (self.0 ^ other.0) >> Self::SHAPE_SHIFT == 0
+    pub(crate) fn may_have_size_of(self, other: Self) -> bool {
+        (self.0 ^ other.0) >> Self::SIZE_SHIFT == 0
     }
+}
+
+/// Whether the children of a new node are known to be alive. To check one loads it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Trust {
+    Alive,
+    Unknown,
 }
 
 struct Sum<'cx, Cx> {
     cx: &'cx Cx,
+    children: Trust,
     contents: u64,
-    shape: u32,
+    size: u64,
 }
 
 impl<Cx: Ir> ChildFn<Cx> for Sum<'_, Cx> {
@@ -81,41 +104,50 @@ impl<Cx: Ir> ChildFn<Cx> for Sum<'_, Cx> {
     where
         Cx: Holds<N>,
     {
-        let Summary(bits) = self.cx.summary(child);
+        if self.children == Trust::Unknown {
+            self.cx.get(child);
+        }
+        let Summary(bits) = self.cx.store().arena().summary(child);
         self.contents |= bits;
-        let shape = self.shape.rotate_left(5) ^ ((bits >> Summary::SHAPE_SHIFT) as u32 + 1);
-        self.shape = shape.wrapping_mul(0x9e37_79b1);
+        self.size += 1 + (bits >> Summary::SIZE_SHIFT);
     }
 }
 
 /// The subtrees that a visitor wants to see. The driver treats any other as if the hook had
 /// answered `SkipChildren`, though it may show more than was asked for. Join several with `|`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Interest([u64; 2]);
+pub struct Interest([u64; FILTER_PARTS as usize]);
 
 impl Interest {
     /// Every subtree.
-    pub const ALL: Self = Self([u64::MAX; 2]);
+    pub const ALL: Self = Self([u64::MAX; _]);
 
     /// No subtree.
-    pub const NONE: Self = Self([0; 2]);
+    pub const NONE: Self = Self([0; _]);
 
     /// Those that have a node with one of these flags.
     #[inline]
     pub const fn flags(flags: Flags) -> Self {
-        Self([flags.0 as u64; 2])
+        Self([flags.0 as u64; _])
     }
 
-    /// Those that may hold a subtree with this summary. Two of its bits stand for it, and for a
-    /// tracked node they are one from each half of the filter.
+    /// Those that may hold a subtree with this summary. A few of its bits stand for it: one from each
+    /// part of the filter, or else a flag.
     pub(crate) fn holders_of(Summary(bits): Summary) -> Self {
-        let Some(highest) = (bits & Summary::CONTENTS).checked_ilog2() else { return Self::ALL };
-        Self([1 << highest, 1 << (bits as u32).checked_ilog2().unwrap_or(highest)])
+        Self(std::array::from_fn(|part| {
+            let up_to_part = bits & !(u64::MAX << (FIELD_BITS * (2 + part as u32)));
+            up_to_part.checked_ilog2().map_or(u64::MAX, |highest| 1 << highest)
+        }))
     }
 
     #[inline]
     pub(crate) fn admits(self, Summary(bits): Summary) -> bool {
-        self == Self::ALL || (bits & self.0[0] != 0) & (bits & self.0[1] != 0)
+        self.0.iter().fold(true, |all, mask| all & (bits & mask != 0)) || self.is_all()
+    }
+
+    #[inline]
+    pub(crate) fn is_all(self) -> bool {
+        self.0[0] == u64::MAX
     }
 }
 
@@ -124,6 +156,6 @@ impl BitOr for Interest {
 
     #[inline]
     fn bitor(self, other: Self) -> Self {
-        Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+        Self(std::array::from_fn(|part| self.0[part] | other.0[part]))
     }
 }

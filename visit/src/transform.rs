@@ -1,8 +1,8 @@
-//! A closure as a pure visitor.
+//! A closure as a pass.
 
-use std::marker::PhantomData;
-
-use crate::{Action, Children, Dispatch, Holds, HookFn, Id, Sort, SortFn};
+use crate::driver::settle;
+use crate::rewrite::{Next, Rewriter, rewrite};
+use crate::{AnyId, Holds, Id};
 
 /// When a node has its turn.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -18,67 +18,50 @@ pub(crate) fn transform<Cx: Holds<M> + Holds<N>, M, N, E>(
     cx: &mut Cx,
     root: Id<N>,
     order: Order,
-    f: impl FnMut(&mut Cx, Id<M>) -> Result<Id<M>, E>,
+    mut f: impl FnMut(&mut Cx, Id<M>) -> Result<Id<M>, E>,
 ) -> Result<Id<N>, E> {
-    cx.try_visit(&mut Transform { order, f, sort: PhantomData }, root).map_err(|Halt(error)| error)
+    cx.get(root);
+    let root = cx.erase(root);
+    rewrite(cx, &mut Transform { order, f: &mut f }, root).map(Id::new)
 }
 
-struct Transform<M, F> {
+struct Transform<'f, Cx, M, E> {
     order: Order,
-    f: F,
-    sort: PhantomData<fn() -> M>,
+    f: &'f mut dyn FnMut(&mut Cx, Id<M>) -> Result<Id<M>, E>,
 }
 
-/// No other crate can implement its `Visitor` for two types of this one, so the `Dispatch` below
-/// does not overlap a derived one.
-struct Halt<E>(E);
+impl<Cx: Holds<M>, M, E> Rewriter<Cx> for Transform<'_, Cx, M, E> {
+    type Stop = E;
 
-impl<Cx: Holds<M>, M, E, F> Dispatch<Transform<M, F>, Halt<E>> for Cx
-where
-    F: FnMut(&mut Cx, Id<M>) -> Result<Id<M>, E>,
-{
-    const PURE: bool = true;
+    const IS_IDEMPOTENT: bool = false;
 
     #[inline]
-    fn with_hooks<'a, H: HookFn<'a, Cx, Transform<M, F>, Halt<E>>>(
-        sort: Sort,
-        hook_fn: H,
-    ) -> H::Output
-    where
-        Transform<M, F>: 'a,
-        Halt<E>: 'a,
-    {
-        Cx::with_sort(sort, WithHooks(hook_fn, PhantomData))
+    fn enter(&mut self, cx: &mut Cx, id: AnyId) -> Result<Next, E> {
+        let Some(own) = cx.downcast(id) else {
+            return Ok(if id.key.has_children() {
+                Next::Children(id.key)
+            } else {
+                Next::Done(id.key)
+            });
+        };
+        Ok(match self.order {
+            Order::BottomUp => Next::Children(id.key),
+            Order::TopDown => Next::Children(self.apply(cx, own)?.key),
+            Order::Outermost => Next::Done(self.apply(cx, own)?.key),
+        })
+    }
+
+    #[inline]
+    fn leave(&mut self, cx: &mut Cx, id: AnyId, _: bool) -> Result<Next, E> {
+        Ok(Next::Done(match cx.downcast(id) {
+            Some(own) if self.order == Order::BottomUp => self.apply(cx, own)?.key,
+            _ => id.key,
+        }))
     }
 }
 
-struct WithHooks<'a, H, M, F, E>(H, PhantomData<&'a (Transform<M, F>, Halt<E>)>);
-
-impl<'a, Cx: Holds<M>, H, M, F, E> SortFn<Cx> for WithHooks<'a, H, M, F, E>
-where
-    H: HookFn<'a, Cx, Transform<M, F>, Halt<E>>,
-    F: FnMut(&mut Cx, Id<M>) -> Result<Id<M>, E>,
-{
-    type Output = H::Output;
-
-    #[inline]
-    fn call<N: Children<Cx>>(self) -> H::Output
-    where
-        Cx: Holds<N>,
-    {
-        let enter = |this: &mut Transform<M, F>, cx: &mut Cx, id: Id<N>| {
-            let own = cx.downcast(cx.erase(id)).filter(|_| this.order != Order::BottomUp);
-            match own.map(|own| (this.f)(cx, own).map(|new| Id::new(new.key))) {
-                None => Action::DoChildren,
-                Some(Ok(new)) if this.order == Order::Outermost => Action::ChangeTo(new),
-                Some(Ok(new)) => Action::change_then(new, |_, _, &id| Ok(id)),
-                Some(Err(stop)) => Action::Stop(Halt(stop)),
-            }
-        };
-        let leave = |this: &mut Transform<M, F>, cx: &mut Cx, id: Id<N>| {
-            let own = cx.downcast(cx.erase(id)).filter(|_| this.order == Order::BottomUp);
-            own.map_or(Ok(id), |own| (this.f)(cx, own).map(|new| Id::new(new.key)).map_err(Halt))
-        };
-        self.0.node::<N>(enter, leave)
+impl<Cx: Holds<M>, M, E> Transform<'_, Cx, M, E> {
+    fn apply(&mut self, cx: &mut Cx, id: Id<M>) -> Result<Id<M>, E> {
+        (self.f)(cx, id).map(|new| settle(cx, id, new))
     }
 }

@@ -49,66 +49,83 @@ fn repeat(plan: Plan, rule: fn(Plan) -> Rewrite<Plan>) -> Rewrite<Plan> {
 }
 
 fn simplify(plan: Plan) -> Rewrite<Plan> {
-    let plan = map_expressions(plan, |expr| {
+    map_expressions(plan, |expr| {
         expr.transform_up(|expr| {
             Ok(Transformed::yes(match expr {
                 Add(a, b) if let (&Number(a), &Number(b)) = (&*a, &*b) => Number(a + b),
                 Less(a, b) if let (&Number(a), &Number(b)) = (&*a, &*b) => Bool(a < b),
                 And(x, other) if matches!(*other, Bool(true)) => *x,
                 And(other, x) if matches!(*other, Bool(true)) => *x,
-                Exists(plan) if columns(&plan).iter().next().is_some() => {
+                Exists(plan) if !columns(&plan).is_empty() => {
                     Exists(Box::new(Project(plan, Columns::default())))
                 }
                 other => return Ok(Transformed::no(other)),
             }))
         })
-    });
-    plan?.transform_data(|plan| match plan {
-        Filter(input, Bool(true)) => Ok(Transformed::yes(*input)),
-        other => Ok(Transformed::no(other)),
     })
 }
 
 fn push_down_filter(plan: Plan) -> Rewrite<Plan> {
-    let Filter(mut input, test) = plan else { return Ok(Transformed::no(plan)) };
-    let filter = |input, test| Box::new(Filter(input, test));
-    if let And(a, b) = test {
-        return Ok(Transformed::yes(Filter(filter(input, *a), *b)));
+    let Filter(input, tests) = plan else { return Ok(Transformed::no(plan)) };
+    let filter = |input, tests: Vec<_>| {
+        if tests.is_empty() { input } else { Box::new(Filter(input, tests)) }
+    };
+    if tests.is_empty() {
+        return Ok(Transformed::yes(*input));
     }
-    // A stack of filters sinks in one walk, not one filter in each.
-    let mut sank = false;
-    if matches!(*input, Filter(..)) {
-        let inner = input.map_elements(|plan| repeat(plan, push_down_filter))?;
-        (input, sank) = (inner.data, inner.transformed);
+    if tests.iter().any(|test| matches!(test, And(..) | Bool(true))) {
+        return Ok(Transformed::yes(Filter(input, conjuncts(tests))));
     }
     Ok(Transformed::yes(match *input {
-        Project(input, columns) => Project(filter(input, test), columns),
+        Filter(input, mut inner) if are_stable(&tests)? => {
+            inner.extend(tests);
+            Filter(input, inner)
+        }
+        Project(input, columns) if are_stable(&tests)? => Project(filter(input, tests), columns),
         Scan { table, columns, mut filters } => {
-            filters.push(test);
+            filters.extend(tests);
             Scan { table, columns, filters }
         }
-        Join { mut left, mut right, mut on, columns: output } if is_stable(&test)? => {
-            let read = reads(&test)?;
-            if read.is_within(columns(&left)) {
-                left = filter(left, test);
-            } else if read.is_within(columns(&right)) {
-                right = filter(right, test);
-            } else {
-                on = And(Box::new(on), Box::new(test));
+        Join { left, right, mut on, columns: output } if are_stable(&tests)? => {
+            let (mut lefts, mut rights) = (Vec::with_capacity(tests.len()), Vec::new());
+            for test in tests {
+                match reads(&test)? {
+                    read if read.is_within(columns(&left)) => lefts.push(test),
+                    read if read.is_within(columns(&right)) => rights.push(test),
+                    _ => on.push(test),
+                }
             }
-            Join { left, right, on, columns: output }
+            Join { left: filter(left, lefts), right: filter(right, rights), on, columns: output }
         }
-        Union(inputs, columns) if is_stable(&test)? => Union(
-            inputs.into_iter().map(|it| Filter(Box::new(it), test.clone())).collect(),
+        Union(inputs, columns) if are_stable(&tests)? => Union(
+            inputs.into_iter().map(|it| Filter(Box::new(it), tests.clone())).collect(),
             columns,
         ),
-        Extension(operator, input)
-            if is_stable(&test)? && operator.commutes_with_filter(&reads(&test)?) =>
-        {
-            Extension(operator, filter(input, test))
+        Extension(operator, input) if are_stable(&tests)? => {
+            let (mut before, mut after) = (Vec::new(), Vec::new());
+            for test in tests {
+                let commutes = operator.commutes_with_filter(&reads(&test)?);
+                if commutes { before.push(test) } else { after.push(test) }
+            }
+            let fired = !before.is_empty();
+            let plan = Filter(Box::new(Extension(operator, filter(input, before))), after);
+            return Ok(Transformed::new_transformed(plan, fired));
         }
-        _ => return Ok(Transformed::new_transformed(Filter(input, test), sank)),
+        _ => return Ok(Transformed::no(Filter(input, tests))),
     }))
+}
+
+fn conjuncts(mut pending: Vec<Expr>) -> Vec<Expr> {
+    let mut conjuncts = Vec::new();
+    pending.reverse();
+    while let Some(test) = pending.pop() {
+        match test {
+            And(a, b) => pending.extend([*b, *a]),
+            Bool(true) => {}
+            _ => conjuncts.push(test),
+        }
+    }
+    conjuncts
 }
 
 fn prune_columns(plan: Plan) -> Rewrite<Plan> {
@@ -116,16 +133,17 @@ fn prune_columns(plan: Plan) -> Rewrite<Plan> {
     if *columns(&input) == kept {
         return Ok(Transformed::yes(*input));
     }
-    let read = if let Join { on, .. } = &*input { reads(on)? } else { Columns::default() };
-    let is_needed = |&column: &_| kept.has(column) || read.has(column);
+    let on = if let Join { on, .. } = &*input { &on[..] } else { &[] };
+    let mut needed = kept.clone();
+    on.iter().try_for_each(|test| reads(test).map(|read| needed.add(&read)))?;
     Ok(Transformed::yes(match *input {
         Project(input, _) => Project(input, kept),
         Scan { table, filters, .. } => Scan { table, columns: kept, filters },
         Union(inputs, _) => {
             Union(inputs.into_iter().map(|it| Project(Box::new(it), kept.clone())).collect(), kept)
         }
-        Join { left, right, on, columns: output } if !output.iter().all(|it| is_needed(&it)) => {
-            let output: Columns = output.iter().filter(is_needed).collect();
+        Join { left, right, on, columns: output } if !output.is_within(&needed) => {
+            let output = output.intersection(&needed);
             let [left, right] = [left, right].map(|side| {
                 let own = columns(&side).intersection(&output);
                 Box::new(Project(side, own))
@@ -146,18 +164,19 @@ fn columns(plan: &Plan) -> &Columns {
 }
 
 fn reads(expr: &Expr) -> Result<Columns> {
-    let mut columns = Vec::new();
+    let mut columns = Columns::default();
     expr.apply(|expr| {
         if let Column(column) = expr {
-            columns.push(*column);
+            columns.add(&Columns::from_iter([*column]));
         }
         Ok(TreeNodeRecursion::Continue)
     })?;
-    Ok(columns.into_iter().collect())
+    Ok(columns)
 }
 
-fn is_stable(expr: &Expr) -> Result<bool> {
-    expr.exists(|expr| Ok(matches!(expr, Random))).map(|found| !found)
+fn are_stable(tests: &[Expr]) -> Result<bool> {
+    let is_random = |expr: &Expr| Ok(matches!(expr, Random));
+    tests.iter().try_fold(true, |stable, test| Ok(stable && !test.exists(is_random)?))
 }
 
 fn map_expressions(plan: Plan, f: impl FnMut(Expr) -> Rewrite<Expr>) -> Rewrite<Plan> {

@@ -10,70 +10,71 @@ mod ir;
 mod optimise;
 mod queries;
 
-use std::cell::RefCell;
+use std::time::Instant;
 
 use anyhow::Result;
 use jibe_visit::Ir;
 
-use crate::measure::{Work, best_times, heading};
+use self::ast::Plan;
+use crate::measure::{ROUNDS, heading};
 
-/// Each row optimises about so many blocks of a query in a round, as one plan or as many.
-const BLOCKS: usize = 1000;
+/// Each row has about so many tables in all its plans together.
+const TABLES: usize = 8000;
 
 pub fn to_a_fixpoint() -> Result<()> {
     heading("Query plans, to a fixpoint");
     let rules = optimise::optimiser();
-    for (blocks, tables) in [(1, 2), (1, 8), (30, 8), (1000, 8), (1, 64)] {
-        let count = BLOCKS * 8 / tables.max(8) / blocks;
-        let plans: Vec<_> =
-            (0..count as u64).map(|seed| queries::query(seed, blocks, tables)).collect();
-        let import = |plan| {
-            let mut cx = ir::Query::default();
-            let root = cx.import::<ir::Plan>(plan);
-            (cx, root)
-        };
-        let optimise = |(cx, root): &mut (ir::Query, _)| *root = rules.apply(cx, *root).0;
-        let whole = |plan| {
-            let mut imported = import(plan);
-            optimise(&mut imported);
-            imported.0.export(imported.1)
-        };
-        let nodes =
-            plans.iter().map(import).map(|(cx, root)| cx.walk(root).count() / 2).sum::<usize>();
+    let import = |plan: &Plan| {
+        let mut cx = ir::Query::default();
+        (cx.import::<ir::Plan>(plan), cx)
+    };
+    let optimise = |(root, mut cx): (_, ir::Query)| (rules.apply(&mut cx, root).0, cx);
+    let whole = |plan: &Plan| {
+        let (root, cx) = optimise(import(plan));
+        cx.export(root)
+    };
 
-        // What prepares a round is a work of its own, so that it is not timed with it.
-        let (imported, exported) = (RefCell::new(Vec::new()), RefCell::new(Vec::new()));
-        #[allow(unused_mut)]
-        let mut works: Vec<Work<'_>> = vec![
-            Box::new(|| {
-                Ok(_ = (imported.replace(plans.iter().map(import).collect()), exported.take()))
-            }),
-            Box::new(|| Ok(imported.borrow_mut().iter_mut().for_each(optimise))),
-            Box::new(|| Ok(exported.borrow_mut().extend(plans.iter().map(whole)))),
-        ];
+    for (blocks, tables) in [(1, 2), (1, 8), (30, 8), (1000, 8), (1, 64)] {
+        let seeds = 0..(TABLES / blocks / tables) as u64;
+        let plans: Vec<_> = seeds.map(|seed| queries::query(seed, blocks, tables)).collect();
+        let events =
+            plans.iter().map(import).map(|(root, cx)| cx.walk(root).count()).sum::<usize>();
         #[cfg(feature = "datafusion")]
-        {
-            for plan in &plans {
-                let [own, peers] = [whole(plan), datafusion::optimise(plan.clone())?];
-                anyhow::ensure!(format!("{own:?}") == format!("{peers:?}"), "{own:?}\n{peers:?}");
-            }
-            works.push(Box::new(|| Ok(_ = exported.replace(plans.clone()))));
-            works.push(Box::new(|| {
-                let optimised = exported.take().into_iter().map(datafusion::optimise);
-                Ok(_ = exported.replace(optimised.collect::<Result<_, _>>()?))
-            }));
+        for plan in &plans {
+            let [own, peers] = [whole(plan), datafusion::optimise(plan.clone())?];
+            anyhow::ensure!(format!("{own:?}") == format!("{peers:?}"), "{own:?}\n{peers:?}");
         }
-        let us: Vec<_> = best_times(&mut works)?.iter().map(|s| s * 1e6 / count as f64).collect();
-        let size = format!("{blocks} × {tables} tables, {} nodes", nodes / count);
-        for (work, own) in [("", us[1]), (", with import and export", us[2])] {
-            match us.get(4) {
-                Some(peer) => println!(
-                    "| {size}{work} | {own:.1} µs | `TreeNode` | {peer:.1} µs | {:.2} |",
-                    peer / own
-                ),
-                None => println!("| {size}{work} | {own:.1} µs | | | |"),
-            }
+
+        let mut best = [f64::INFINITY; 3];
+        for _ in 0..ROUNDS {
+            best[0] = best[0].min(mean_microseconds(&plans, import, optimise));
+            best[1] = best[1].min(mean_microseconds(&plans, Plan::clone, |plan| whole(&plan)));
+            #[cfg(feature = "datafusion")]
+            let peers = mean_microseconds(&plans, Plan::clone, datafusion::optimise);
+            #[cfg(not(feature = "datafusion"))]
+            let peers = f64::INFINITY;
+            best[2] = best[2].min(peers);
+        }
+        let size = format!("{blocks} × {tables} tables, {} nodes", events / 2 / plans.len());
+        for (work, own) in [("", best[0]), (", with import and export", best[1])] {
+            let peer = format!("`TreeNode` | {:.1} µs | {:.2}", best[2], best[2] / own);
+            let peer = if best[2].is_finite() { &peer } else { "| |" };
+            println!("| {size}{work} | {own:.1} µs | {peer} |");
         }
     }
     Ok(())
+}
+
+/// One plan at a time, as an engine gets them. Preparing it and dropping the result are not timed.
+fn mean_microseconds<I, O>(
+    plans: &[Plan],
+    prepare: impl Fn(&Plan) -> I,
+    work: impl Fn(I) -> O,
+) -> f64 {
+    let seconds = plans.iter().map(prepare).map(|input| {
+        let start = Instant::now();
+        let _result = std::hint::black_box(work(input));
+        start.elapsed().as_secs_f64()
+    });
+    seconds.sum::<f64>() * 1e6 / plans.len() as f64
 }

@@ -33,15 +33,15 @@ fn block(rng: &mut Rng, first: Column, tables: Column) -> Plan {
     let (mut plan, mut tests) = (scan(rng, 0), Vec::new());
     for index in 1..tables {
         let (right, columns) = (scan(rng, index), columns(0, index + 1).collect());
-        plan = Box::new(Plan::Join { left: plan, right, on: Expr::Bool(true), columns });
+        plan = Box::new(Plan::Join { left: plan, right, on: Vec::new(), columns });
         tests.push(Expr::Equal(column(rng, 0, index), column(rng, index, index + 1)));
     }
     tests.extend((0..tables).map(|_| match rng.u32(..12) {
-        0 if first == 0 => Expr::Exists(Box::new(block(rng, 1 << 20, 2))),
+        0 if first == 0 => Expr::Exists(Box::new(block(rng, tables * TABLE_WIDTH, 2))),
         1..4 => Expr::Less(column(rng, 0, tables), Box::new(Expr::Add(number(rng), number(rng)))),
         _ => Expr::Less(number(rng), column(rng, 0, tables)),
     }));
     rng.shuffle(&mut tests);
     let test = tests.into_iter().reduce(|a, b| Expr::And(Box::new(a), Box::new(b)));
-    Plan::Filter(plan, test.unwrap_or(Expr::Bool(true)))
+    Plan::Filter(plan, Vec::from_iter(test))
 }

@@ -114,20 +114,28 @@ fn compare(text: &str, size: &str) -> Result<()> {
         let changed = olds.zip(news).filter(|(old, new)| old != new).count();
 
         let (cx, peer_result) = (RefCell::new(&mut cx), RefCell::new(None));
-        let mut works: [Work<'_>; 4] = [
-            Box::new(|| Ok(_ = own(&mut cx.borrow_mut(), module))),
-            Box::new(|| Ok(_ = cx.borrow_mut().collect_garbage())),
-            Box::new(|| Ok(_ = peer_result.replace(Some(peers())))),
-            Box::new(|| Ok(_ = peer_result.take())),
-        ];
+        let own = || -> [Work<'_>; 2] {
+            [
+                Box::new(|| Ok(_ = own(&mut cx.borrow_mut(), module))),
+                Box::new(|| Ok(_ = cx.borrow_mut().collect_garbage())),
+            ]
+        };
+        let peers = || -> [Work<'_>; 2] {
+            [
+                Box::new(|| Ok(_ = peer_result.replace(Some(peers())))),
+                Box::new(|| Ok(_ = peer_result.take())),
+            ]
+        };
+        // The second turn of each finds its tree in the cache, as a pass after another does.
+        let mut works: Vec<_> = [own(), own(), peers(), peers()].into_iter().flatten().collect();
         let ns: Vec<_> = best_times(&mut works)?.iter().map(|s| s * 1e9 / instrs as f64).collect();
         println!(
             "| {work}{size} ({changed} of {instrs} change) | {:.1} ns, {:.1} to collect | `Rc` | {:.1} ns, {:.1} to drop | {:.2} |",
-            ns[0],
-            ns[1],
             ns[2],
             ns[3],
-            ns[2] / ns[0]
+            ns[6],
+            ns[7],
+            ns[6] / ns[2]
         );
     }
     Ok(())

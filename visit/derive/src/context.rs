@@ -133,7 +133,7 @@ impl<'a> Context<'a> {
         let Self { visibility, ty: cx, generics: Generics { params, where_clause, .. }, .. } = self;
         let params: Vec<_> = params.iter().collect();
         let names: Vec<_> = self.generics.type_params().map(|parameter| &parameter.ident).collect();
-        let visitor = quote!(Visitor<#(#names,)* Stop>);
+        let visitor = quote!(Visitor<#(#names,)* __Stop>);
         let defaults = self.sorts.iter().map(|sort| sort.default_hooks(cx));
         let joined = self.sorts.iter().map(|sort| sort.joined_hooks(cx));
         let with_hooks = self.by_sort(|Sort { field, leave, node, item, .. }| match item {
@@ -143,13 +143,13 @@ impl<'a> Context<'a> {
         quote! {
             /// What a hook of a visitor returns.
             #[allow(dead_code)]
-            #visibility type Action<#(#names,)* __V, __Subject, Stop = ::core::convert::Infallible> =
-                ::jibe_visit::Action<#cx, __V, __Subject, Stop>;
+            #visibility type Action<#(#names,)* __V, __Subject, __Stop = ::core::convert::Infallible> =
+                ::jibe_visit::Action<#cx, __V, __Subject, __Stop>;
 
             /// Two hooks for each sort, all of which change nothing by default. The visit can end
             /// early with a `Stop`.
             #[allow(unused_variables)]
-            #visibility trait Visitor<#(#params,)* Stop = ::core::convert::Infallible>: Sized #where_clause {
+            #visibility trait Visitor<#(#params,)* __Stop = ::core::convert::Infallible>: Sized #where_clause {
                 /// Whether its answers depend only on the node, and not on where or when it occurs.
                 /// A shared node is then visited once, and its replacement is shared too.
                 const PURE: bool = false;
@@ -167,7 +167,7 @@ impl<'a> Context<'a> {
                 #(#defaults)*
             }
 
-            impl<#(#params,)* __V: #visitor, Stop> ::jibe_visit::Dispatch<__V, Stop> for #cx #where_clause {
+            impl<#(#params,)* __V: #visitor, __Stop> ::jibe_visit::Dispatch<__V, __Stop> for #cx #where_clause {
                 const PURE: bool = __V::PURE;
 
                 #[inline]
@@ -183,16 +183,16 @@ impl<'a> Context<'a> {
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn with_hooks<'a, __F>(sort: ::jibe_visit::Sort, f: __F) -> __F::Output
                 where
-                    __F: ::jibe_visit::HookFn<'a, Self, __V, Stop>,
+                    __F: ::jibe_visit::HookFn<'a, Self, __V, __Stop>,
                     __V: 'a,
-                    Stop: 'a,
+                    __Stop: 'a,
                 {
                     #with_hooks
                 }
             }
 
-            impl<'v, #(#params,)* __A: #visitor, __B: #visitor, Stop: 'v> #visitor
-                for ::jibe_visit::Both<'v, #cx, __A, __B, Stop> #where_clause
+            impl<'v, #(#params,)* __A: #visitor, __B: #visitor, __Stop: 'v> #visitor
+                for ::jibe_visit::Both<'v, #cx, __A, __B, __Stop> #where_clause
             {
                 const PURE: bool = __A::PURE && __B::PURE;
 
@@ -234,8 +234,8 @@ impl<'a> Sort<'a> {
             None => (quote!(id: #id), id.clone()),
         };
         [
-            quote!(fn #field(&mut self, cx: &mut #cx, #parameter) -> ::jibe_visit::Action<#cx, Self, #subject, Stop>),
-            quote!(fn #leave(&mut self, cx: &mut #cx, id: #id) -> ::core::result::Result<#id, Stop>),
+            quote!(fn #field(&mut self, cx: &mut #cx, #parameter) -> ::jibe_visit::Action<#cx, Self, #subject, __Stop>),
+            quote!(fn #leave(&mut self, cx: &mut #cx, id: #id) -> ::core::result::Result<#id, __Stop>),
         ]
     }
 

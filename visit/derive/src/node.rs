@@ -42,7 +42,7 @@ fn node(declaration: &Declaration) -> TokenStream {
     let digest = declaration.matched(quote!(self), &own, |shape| {
         let digests =
             shape.fields.iter().map(|field @ Field { ty, binding, .. }| match field.is_payload {
-                true => quote_spanned!(field.span()=> (&&&Payload(#binding)).feed(state);),
+                true => quote_spanned!(field.span()=> (&&&::jibe_visit::__private::Payload(#binding)).feed(state);),
                 false => quote!(<#ty as ::jibe_visit::Node>::digest(#binding, state);),
             });
         quote!(#(#digests)*)
@@ -56,8 +56,10 @@ fn node(declaration: &Declaration) -> TokenStream {
         quote!(::jibe_visit::Flags::NONE #(| #marked)* #(| <#types as ::jibe_visit::Node>::flags(#bindings))*)
     });
 
+    let (patterns, numbers) = (declaration.shapes.iter().map(|shape| shape.pattern(&own)), 0u32..);
+    let numbers = numbers.take(declaration.shapes.len());
     let payload_traits = quote!(
-        use ::jibe_visit::__private::{AsNode, ByAddress, ByEq, ByHash, Payload};
+        use ::jibe_visit::__private::{AsNode as _, ByAddress as _, ByEq as _, ByHash as _};
     );
     quote! {
         #header {
@@ -78,6 +80,14 @@ fn node(declaration: &Declaration) -> TokenStream {
             }
 
             #[inline]
+            fn variant(&self) -> ::core::option::Option<u32> {
+                match self {
+                    #(#patterns => ::core::option::Option::Some(#numbers),)*
+                    _ => ::core::option::Option::None,
+                }
+            }
+
+            #[inline]
             fn flags(&self) -> ::jibe_visit::Flags {
                 #flags
             }
@@ -94,7 +104,9 @@ fn fields_alike(field @ Field { ty, binding, .. }: &Field) -> TokenStream {
     let likeness =
         if field.is_side { quote!(::jibe_visit::Likeness::Identical) } else { quote!(likeness) };
     let alike = match field.is_payload {
-        true => quote_spanned!(field.span()=> (&&&Payload(#binding)).same(#other)),
+        true => {
+            quote_spanned!(field.span()=> (&&&::jibe_visit::__private::Payload(#binding)).same(#other))
+        }
         false => quote!(<#ty as ::jibe_visit::Node>::is_like(#binding, #other, #likeness)),
     };
     match field.is_side {
@@ -126,12 +138,12 @@ fn children(declaration: &Declaration) -> TokenStream {
     });
     quote! {
         #header {
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn for_each_child<__F: ::jibe_visit::ChildFn<__Cx>>(&self, f: &mut __F) {
                 #for_each
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn map_children<__F: ::jibe_visit::ChildMap<__Cx>>(
                 &mut self,
                 f: &mut __F,
@@ -171,8 +183,8 @@ fn payload_checks(declaration: &Declaration) -> TokenStream {
         quote_spanned! {field.span()=>
             const _: () = {
                 #[allow(unused_imports)]
-                use ::jibe_visit::__private::{Opaque, Probe};
-                assert!(!Probe::<#ty>::HOLDS_IDS, "a payload cannot hold ids; remove the mark, or mark it `side`");
+                use ::jibe_visit::__private::Opaque as _;
+                assert!(!::jibe_visit::__private::Probe::<#ty>::HOLDS_IDS, "a payload cannot hold ids; remove the mark, or mark it `side`");
             };
         }
     });

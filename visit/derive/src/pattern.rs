@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Ident, Pat, PatIdent, Result, parse_quote};
+use syn::{Error, Ident, Pat, PatIdent, PatStruct, PatTupleStruct, Result, parse_quote};
 
 /// A pattern has at most this many alternatives once its `|`s are multiplied out.
 const MAX_ALTERNATIVES: usize = 256;
@@ -32,6 +32,22 @@ pub(crate) fn alternatives(pattern: &Pat) -> Result<Vec<Pat>> {
             all.iter().flat_map(|whole| choices.iter().map(|it| with(whole.clone(), it))).collect();
     }
     Ok(all)
+}
+
+/// A pattern for the variants that `pattern` can match, whatever their fields.
+pub(crate) fn head(pattern: &Pat) -> TokenStream {
+    match pattern {
+        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => head(inner),
+        Pat::Paren(paren) => head(&paren.pat),
+        Pat::Or(or) => {
+            let cases = or.cases.iter().map(head);
+            quote!(#(#cases)|*)
+        }
+        Pat::Struct(PatStruct { path, .. }) | Pat::TupleStruct(PatTupleStruct { path, .. }) => {
+            quote!(#path { .. })
+        }
+        _ => quote!(_),
+    }
 }
 
 fn parts(pattern: &mut Pat) -> Vec<&mut Pat> {

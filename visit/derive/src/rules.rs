@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Arm, Error, Expr, Ident, Pat, Result, Stmt, Token, Type, braced, parse_quote};
 
 use crate::all;
-use crate::pattern::{Matcher, alternatives, is_constructor};
+use crate::pattern::{Matcher, alternatives, head, is_constructor};
 
 pub(crate) struct Rules {
     capture: Option<Token![move]>,
@@ -58,9 +58,17 @@ pub(crate) fn expand(rules: &Rules) -> Result<TokenStream> {
         if rules.rules[..index].iter().any(|(earlier, _)| earlier == name) {
             return Err(Error::new_spanned(name, "an earlier rule has this name"));
         }
-        let (name, attempts) = (name.to_string(), attempts(cx, &id, arm)?);
+        let (pattern, guard) = match &arm.pat {
+            Pat::Guard(guarded) => (&*guarded.pat, guarded.guard.to_token_stream()),
+            pattern => (pattern, quote!(true)),
+        };
+        let (name, head) = (name.to_string(), head(pattern));
+        let attempts = attempts(cx, &id, pattern, &guard, (*arm.body).clone())?;
         Ok(quote! {
-            .rule(#name, #capture |#cx: &mut #context, #[allow(unused_variables)] #state: &mut #state_type, #id| {
+            .rule_for(#name, |node| {
+                #[allow(unreachable_patterns)]
+                match node { #head => true, _ => false }
+            }, #capture |#cx: &mut #context, #[allow(unused_variables)] #state: &mut #state_type, #id| {
                 #(#attempts)*
                 ::core::option::Option::None
             })
@@ -74,12 +82,13 @@ pub(crate) fn expand(rules: &Rules) -> Result<TokenStream> {
 }
 
 /// A block for each alternative of the pattern, which returns if it matches.
-fn attempts(cx: &Ident, id: &Ident, arm: &Arm) -> Result<Vec<TokenStream>> {
-    let (pattern, guard) = match &arm.pat {
-        Pat::Guard(guarded) => (&*guarded.pat, guarded.guard.to_token_stream()),
-        pattern => (pattern, quote!(true)),
-    };
-    let mut result = (*arm.body).clone();
+fn attempts(
+    cx: &Ident,
+    id: &Ident,
+    pattern: &Pat,
+    guard: &TokenStream,
+    mut result: Expr,
+) -> Result<Vec<TokenStream>> {
     store_arguments(cx, &mut result);
     let (result, fail) = (stored(cx, &result), quote!(break 'attempt));
     let attempts = alternatives(pattern)?.into_iter().map(|pattern| {

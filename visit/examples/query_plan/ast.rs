@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 #[derive(Clone, Debug)]
 pub enum Plan {
     /// The rows that pass all the filters, which may read any column of the table.
@@ -11,12 +13,13 @@ pub enum Plan {
         columns: Columns,
         filters: Vec<Expr>,
     },
-    Filter(Box<Plan>, Expr),
+    /// The rows that pass all the tests.
+    Filter(Box<Plan>, Vec<Expr>),
     Project(Box<Plan>, Columns),
     Join {
         left: Box<Plan>,
         right: Box<Plan>,
-        on: Expr,
+        on: Vec<Expr>,
         columns: Columns,
     },
     /// The inputs have the same columns.
@@ -58,43 +61,51 @@ impl Operator for TopOfEach {
 /// Unique in its query.
 pub type Column = u32;
 
-/// A set of columns, as a sorted list.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Columns(Arc<[Column]>);
+/// A set of columns, with a bit for each. Its last word is not 0.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Columns(SmallVec<[u64; 2]>);
 
 impl Columns {
-    pub fn iter(&self) -> impl Iterator<Item = Column> {
-        self.0.iter().copied()
-    }
-
-    pub fn has(&self, column: Column) -> bool {
-        self.0.binary_search(&column).is_ok()
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn is_within(&self, other: &Self) -> bool {
-        self.iter().all(|column| other.has(column))
+        self.0.len() <= other.0.len() && self.0.iter().zip(&other.0).all(|(a, b)| a & !b == 0)
     }
 
-    pub fn union(&self, other: &Self) -> Self {
-        self.iter().chain(other.iter()).collect()
+    pub fn add(&mut self, other: &Self) {
+        self.0.resize(self.0.len().max(other.0.len()), 0);
+        self.0.iter_mut().zip(&other.0).for_each(|(a, b)| *a |= b);
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
-        self.iter().filter(|&column| other.has(column)).collect()
+        let words = || self.0.iter().zip(&other.0).map(|(a, b)| a & b);
+        Self(words().take(words().rposition(|word| word != 0).map_or(0, |last| last + 1)).collect())
+    }
+}
+
+// The derived one would copy word by word.
+impl Clone for Columns {
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
     }
 }
 
 impl FromIterator<Column> for Columns {
     fn from_iter<I: IntoIterator<Item = Column>>(columns: I) -> Self {
-        let mut columns = Vec::from_iter(columns);
-        columns.sort_unstable();
-        columns.dedup();
-        Self(columns.into())
+        let mut words = SmallVec::new();
+        for column in columns {
+            words.resize(words.len().max(column as usize / 64 + 1), 0);
+            words[column as usize / 64] |= 1 << (column % 64);
+        }
+        Self(words)
     }
 }
 
 impl fmt::Debug for Columns {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.iter()).finish()
+        let columns = (0..64 * self.0.len()).filter(|bit| self.0[bit / 64] >> (bit % 64) & 1 == 1);
+        f.debug_set().entries(columns).finish()
     }
 }

@@ -15,12 +15,12 @@ pub enum Plan {
         columns: Columns,
         filters: Vec<Id<Expr>>,
     },
-    Filter(Id<Plan>, Id<Expr>),
+    Filter(Id<Plan>, Vec<Id<Expr>>),
     Project(Id<Plan>, #[node(payload)] Columns),
     Join {
         left: Id<Plan>,
         right: Id<Plan>,
-        on: Id<Expr>,
+        on: Vec<Id<Expr>>,
         #[node(payload)]
         columns: Columns,
     },

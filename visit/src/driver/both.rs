@@ -1,9 +1,11 @@
 //! Two visitors in one walk.
 
 use super::node_visit::{Entered, NodeVisit};
-use super::{Dispatch, Driver, EnterHook, LeaveHook, Memo, Shortcuts, SuffixHook};
+use super::{Dispatch, Driver, EnterHook, LeaveHook, Shortcuts, SuffixHook};
 use crate::action::Afterwards;
+use crate::collect::census;
 use crate::id::Key;
+use crate::table::Table;
 use crate::{Action, Children, Event, Holds, Id, Interest, List, ListId, Splice};
 
 /// A visitor that runs two others in one walk. Nest it for more.
@@ -19,22 +21,25 @@ pub struct Both<'v, Cx, A, B, E> {
 
 struct Member<'v, Cx, V, E> {
     visitor: &'v mut V,
-    /// For what it visits alone.
-    memo: Memo,
+    /// For what it visits alone, and the epoch of the context in which that holds.
+    memo: (Table, u64),
     /// For each open node, its post function, with the sort forgotten.
     posts: Vec<Option<Box<dyn FnOnce(&mut V, &mut Cx, Key) -> Result<Key, E> + 'v>>>,
 }
 
 impl<'v, Cx: Dispatch<V, E> + 'v, V, E: 'v> Member<'v, Cx, V, E> {
     fn new(visitor: &'v mut V) -> Self {
-        Self { visitor, memo: Memo::new(), posts: Vec::new() }
+        Self { visitor, memo: Default::default(), posts: Vec::new() }
     }
 
     fn alone<T>(&mut self, cx: &mut Cx, work: impl FnOnce(&mut Driver<'_, Cx, V, E>) -> T) -> T {
+        let epoch = census(cx).next().map_or(0, |sort| sort.epoch);
         let mut driver = Driver::new(cx, self.visitor, Shortcuts::Taken);
-        driver.memo = std::mem::take(&mut self.memo);
+        if self.memo.1 == epoch {
+            driver.memo = std::mem::take(&mut self.memo.0);
+        }
         let result = work(&mut driver);
-        self.memo = driver.memo;
+        self.memo = (driver.memo, epoch);
         result
     }
 
@@ -52,7 +57,9 @@ impl<'v, Cx: Dispatch<V, E> + 'v, V, E: 'v> Member<'v, Cx, V, E> {
         let hook = |visitor: &mut V, cx: &mut Cx, suffix: &[T]| {
             answer.take().unwrap_or_else(|| hook(visitor, cx, suffix))
         };
-        self.alone(cx, |driver| driver.visit_list(items, hook, |_: &mut V, _: &mut Cx, id| Ok(id)))
+        self.alone(cx, |driver| {
+            driver.below(0).list(items, hook, |_: &mut V, _: &mut Cx, id| Ok(id))
+        })
     }
 
     fn open<N: 'static>(&mut self, afterwards: Option<Afterwards<Cx, V, Id<N>, E>>) {
@@ -115,7 +122,7 @@ impl<'v, Cx: Dispatch<A, E> + Dispatch<B, E> + 'v, A, B, E: 'v> Both<'v, Cx, A, 
             Entered::Done(id) => {
                 let asked = |_: &mut A, _: &mut Cx, _| Action::DoChildren;
                 let id =
-                    self.first.alone(cx, |driver| driver.visit_node(id, asked, first_leave))?;
+                    self.first.alone(cx, |driver| driver.below(0).node(id, asked, first_leave))?;
                 Action::ChangeTo(self.first.post(cx, id)?)
             }
         })
@@ -147,7 +154,7 @@ impl<'v, Cx: Dispatch<A, E> + Dispatch<B, E> + 'v, A, B, E: 'v> Both<'v, Cx, A, 
                 Stop(stop) => return Err(stop),
                 Replace(mut splice) => {
                     for item in &mut splice.insert {
-                        self.first.alone(cx, |driver| driver.visit_children(item))?;
+                        self.first.alone(cx, |driver| item.map_children(&mut driver.below(0)))?;
                     }
                     return Ok(Replace(splice));
                 }

@@ -1,8 +1,9 @@
 //! Visiting a tree that is too deep for recursion: each open visit is a frame in the heap.
 
 use super::list_visit::ListVisit;
-use super::node_visit::{Entered, NodeVisit, leave_list};
+use super::node_visit::{Entered, NodeVisit, leave_plainly};
 use super::{Dispatch, Driver, EnterHook, HookFn, LeaveHook, SuffixHook};
+use crate::context::store_rebuilt;
 use crate::id::Key;
 use crate::siblings::Siblings;
 use crate::{AnyId, Children, Event, Holds, Id, List, ListId};
@@ -72,7 +73,7 @@ impl<Cx: Holds<N> + Dispatch<V, E>, V, N: Children<Cx>, E, Leave: LeaveHook<Cx, 
     fn finish(self: Box<Self>, driver: &mut Driver<'_, Cx, V, E>) -> Result<Key, E> {
         let subject = self.visit.subject;
         let rebuilt = self.siblings.rebuild(driver.cx.get(subject), &mut driver.children);
-        let visited = rebuilt.map_or(subject, |node| driver.cx.add(node));
+        let visited = rebuilt.map_or(subject, |node| store_rebuilt(driver.cx, node));
         self.visit.leave(driver, visited, self.leave).map(|id| id.key)
     }
 }
@@ -117,7 +118,7 @@ where
 
     fn finish(self: Box<Self>, driver: &mut Driver<'_, Cx, V, E>) -> Result<Key, E> {
         let visited = self.visit.finish(driver)?;
-        leave_list(driver, self.id, visited, self.leave).map(|id| id.key)
+        leave_plainly(driver, self.id, visited, self.leave).map(|id| id.key)
     }
 }
 
@@ -144,7 +145,8 @@ impl<'a, Cx: Dispatch<V, E> + 'a, V: 'a, E: 'a> HookFn<'a, Cx, V, E> for Open<'_
         if let Some(result) = driver.shortcut(id) {
             return Ok(Opened::Done(result.key));
         }
-        Ok(match NodeVisit::enter(driver, id, enter)? {
+        let action = enter(driver.visitor, driver.cx, id);
+        Ok(match NodeVisit::enter(driver, id, action)? {
             Entered::Done(result) => {
                 driver.remember(driver.cx.erase(id), result.key);
                 Opened::Done(result.key)
@@ -169,7 +171,7 @@ impl<'a, Cx: Dispatch<V, E> + 'a, V: 'a, E: 'a> HookFn<'a, Cx, V, E> for Open<'_
             return Ok(Opened::Done(result.key));
         }
         Cx::track(driver.visitor, Event::Enter(driver.cx.erase(id)));
-        let visit = ListVisit::new(id, driver.cx.get(id), 0);
+        let visit = ListVisit::new(id, driver.cx.get(id), 0, false);
         Ok(Opened::Frame(Box::new(ListFrame { id, visit, current: None, hook, leave })))
     }
 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::node_visit::settle;
 use super::{Driver, SuffixHook};
 use crate::action::Afterwards;
+use crate::context::store_rebuilt;
 use crate::{Action, Children, Holds, List, ListId, Splice};
 
 /// A copy of a list with a gap at the cursor, so that an edit there costs only its own size.
@@ -22,9 +23,9 @@ pub(super) struct ListVisit<Cx, V, T, E> {
 
 impl<Cx: Holds<List<T>>, V, T: Children<Cx>, E> ListVisit<Cx, V, T, E> {
     #[inline]
-    pub(super) fn new(original: ListId<T>, items: &[T], finished: usize) -> Self {
+    pub(super) fn new(original: ListId<T>, items: &[T], finished: usize, changed: bool) -> Self {
         let (items, gap, afterwards) = (items.into(), finished..finished, Vec::new());
-        Self { original, items, gap, changed: false, spliced: false, afterwards }
+        Self { original, items, gap, changed, spliced: false, afterwards }
     }
 
     /// Calls the hook on the current suffix. Returns the item whose children are to be visited
@@ -36,32 +37,44 @@ impl<Cx: Holds<List<T>>, V, T: Children<Cx>, E> ListVisit<Cx, V, T, E> {
         hook: &mut impl SuffixHook<Cx, V, T, E>,
     ) -> Result<Option<T>, E> {
         loop {
-            match hook(driver.visitor, driver.cx, self.suffix()) {
-                Action::SkipChildren => return Ok(None),
-                Action::ChangeTo(splice) => {
-                    self.splice(splice);
+            let action = hook(driver.visitor, driver.cx, self.suffix());
+            if let Some(next) = self.obey(action)? {
+                return Ok(next);
+            }
+        }
+    }
+
+    /// As [`Self::next_item`] once the hook has answered, or nothing if it must be asked again.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn obey(
+        &mut self,
+        action: Action<Cx, V, Splice<T>, E>,
+    ) -> Result<Option<Option<T>>, E> {
+        match action {
+            Action::SkipChildren => return Ok(Some(None)),
+            Action::ChangeTo(splice) => {
+                self.splice(splice);
+                return Ok(Some(None));
+            }
+            Action::DoChildren => {}
+            Action::DoChildrenPost(effect) => {
+                self.afterwards.push((self.gap.start, Afterwards::Effect(effect)));
+            }
+            Action::ChangeDoChildrenPost(splice, post) => {
+                self.splice(splice);
+                self.afterwards.push((self.gap.start, Afterwards::Post(post)));
+            }
+            Action::Replace(splice) => {
+                let inserted = splice.insert.len();
+                let removed = self.splice(splice);
+                (0..inserted).for_each(|_| self.accept(None));
+                if removed > 0 {
                     return Ok(None);
                 }
-                Action::DoChildren => {}
-                Action::DoChildrenPost(effect) => {
-                    self.afterwards.push((self.gap.start, Afterwards::Effect(effect)));
-                }
-                Action::ChangeDoChildrenPost(splice, post) => {
-                    self.splice(splice);
-                    self.afterwards.push((self.gap.start, Afterwards::Post(post)));
-                }
-                Action::Replace(splice) => {
-                    let inserted = splice.insert.len();
-                    let removed = self.splice(splice);
-                    (0..inserted).for_each(|_| self.accept(None));
-                    if removed > 0 {
-                        continue;
-                    }
-                }
-                Action::Stop(stop) => return Err(stop),
             }
-            return Ok(self.suffix().first().cloned());
+            Action::Stop(stop) => return Err(stop),
         }
+        Ok(Some(self.suffix().first().cloned()))
     }
 
     /// Moves past the current item, or past its replacement.
@@ -70,6 +83,7 @@ impl<Cx: Holds<List<T>>, V, T: Children<Cx>, E> ListVisit<Cx, V, T, E> {
         self.changed |= replacement.is_some();
         match replacement {
             Some(item) => self.items[self.gap.start] = item,
+            None if self.gap.is_empty() => {}
             None => self.items.swap(self.gap.start, self.gap.end),
         }
         self.gap = self.gap.start + 1..self.gap.end + 1;
@@ -92,8 +106,12 @@ impl<Cx: Holds<List<T>>, V, T: Children<Cx>, E> ListVisit<Cx, V, T, E> {
         if !self.changed && !self.spliced {
             return Ok(self.original);
         }
-        let list = cx.list(self.items[..self.gap.start].iter().chain(self.suffix()).cloned());
-        Ok(if self.spliced { settle(*cx, self.original, list) } else { list })
+        let list = self.items[..self.gap.start].iter().chain(self.suffix()).cloned().collect();
+        if !self.spliced {
+            return Ok(store_rebuilt(*cx, list));
+        }
+        let list = cx.add(list);
+        Ok(settle(*cx, self.original, list))
     }
 
     #[inline]

@@ -1,8 +1,9 @@
 //! What the actions mean for a node.
 
-use super::{Dispatch, Driver, EnterHook, LeaveHook};
+use super::{Dispatch, Driver, LeaveHook};
 use crate::action::Afterwards;
-use crate::{Action, Event, Holds, Id, List, ListId};
+use crate::arena::sealed::Store;
+use crate::{Action, Event, Holds, Id};
 
 /// The visit of one node, between its hook and the end of its children.
 pub(super) struct NodeVisit<Cx, V, N, E> {
@@ -22,9 +23,8 @@ impl<Cx: Holds<N> + Dispatch<V, E>, V, N, E> NodeVisit<Cx, V, N, E> {
     pub(super) fn enter(
         driver: &mut Driver<'_, Cx, V, E>,
         original: Id<N>,
-        hook: impl EnterHook<Cx, V, N, E>,
+        action: Action<Cx, V, Id<N>, E>,
     ) -> Result<Entered<Cx, V, N, E>, E> {
-        let action = hook(driver.visitor, driver.cx, original);
         let entered = Self::obey(driver.cx, original, action)?;
         if let Entered::Children(visit) = &entered {
             Cx::track(driver.visitor, Event::Enter(driver.cx.erase(visit.subject)));
@@ -74,21 +74,28 @@ impl<Cx: Holds<N> + Dispatch<V, E>, V, N, E> NodeVisit<Cx, V, N, E> {
     }
 }
 
-#[inline]
-pub(super) fn leave_list<Cx: Holds<List<T>> + Dispatch<V, E>, V, T, E>(
+/// Ends the visit of a list, or of a node whose action was `DoChildren`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn leave_plainly<Cx: Holds<N> + Dispatch<V, E>, V, N, E>(
     Driver { cx, visitor, .. }: &mut Driver<'_, Cx, V, E>,
-    original: ListId<T>,
-    visited: ListId<T>,
-    hook: impl LeaveHook<Cx, V, List<T>, E>,
-) -> Result<ListId<T>, E> {
+    original: Id<N>,
+    visited: Id<N>,
+    hook: impl LeaveHook<Cx, V, N, E>,
+) -> Result<Id<N>, E> {
     Cx::track(visitor, Event::Leave(cx.erase(original)));
-    hook(visitor, cx, visited).map(|result| settle_after(*cx, original, visited, result))
+    let result = hook(visitor, cx, visited)?;
+    Ok(if result == visited { result } else { settle_after(*cx, original, visited, result) })
 }
 
 /// A fresh node that equals the old one is no change.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn settle<Cx: Holds<N>, N>(cx: &Cx, old: Id<N>, new: Id<N>) -> Id<N> {
-    if old == new || cx.equal(old, new) { old } else { new }
+    if old == new {
+        return old;
+    }
+    cx.get(new);
+    let is_consed_leaf = <Cx::Store as Store<N>>::CONSES && !old.key.has_children();
+    if !is_consed_leaf && cx.equal(old, new) { old } else { new }
 }
 
 /// Whether `visited` is a change is known, so a deep chain is not compared again at each level.

@@ -12,6 +12,8 @@ use smallvec::{Array, SmallVec};
 use crate::{ChildFn, ChildMap, Children, Flags, Holds, Id, Ir, Likeness, List, Node};
 
 impl<N: 'static> Node for Id<N> {
+    const IS_ALWAYS_A_CHILD: bool = true;
+
     #[inline]
     fn is_like(&self, other: &Self, likeness: Likeness) -> bool {
         likeness != Likeness::Identical || self == other

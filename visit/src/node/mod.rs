@@ -17,6 +17,10 @@ pub trait Node: Clone + Debug + 'static {
     /// False if no value of the type holds an id.
     const HAS_CHILDREN: bool = true;
 
+    /// True if every value of the type holds an id.
+    #[doc(hidden)]
+    const IS_ALWAYS_A_CHILD: bool = false;
+
     /// Whether each node of this sort enters the summaries above it, so that
     /// [`Ir::containing`] finds it quickly. For names.
     const TRACKED: bool = false;
@@ -26,6 +30,12 @@ pub trait Node: Clone + Debug + 'static {
 
     /// Hashes it. Nodes that are [identical](Likeness::Identical) must hash alike.
     fn digest<H: Hasher>(&self, state: &mut H);
+
+    /// The number of its variant, by which rules are indexed, if it is an enum.
+    #[inline]
+    fn variant(&self) -> Option<u32> {
+        None
+    }
 
     /// The flags of this node itself.
     #[inline]

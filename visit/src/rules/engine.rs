@@ -3,13 +3,11 @@
 //! A node's children are normalised, and then the rules are tried on it. What a rule builds is
 //! normalised in turn; since normal forms are remembered, that enters only the new nodes.
 
-use hashbrown::HashMap;
+use std::convert::Infallible;
 
 use super::{RuleReport, Rules, StopReason};
 use crate::compare::Comparison;
-use crate::erased::{push_children, rebuild};
-use crate::id::Key;
-use crate::siblings::Siblings;
+use crate::rewrite::{Next, Rewriter};
 use crate::{AnyId, Ir};
 
 /// A cycle holds the engine in one place, so its rules are those of the last so many firings.
@@ -17,31 +15,38 @@ const CYCLE_WINDOW: u64 = 1000;
 
 pub(super) struct Engine<'r, 'a, Cx, S> {
     rules: &'r Rules<'a, Cx, S>,
-    cx: &'r mut Cx,
     state: &'r mut S,
     may_fire: &'r mut dyn FnMut(&'static str) -> bool,
-    normal_forms: HashMap<AnyId, Key>,
-    children: Vec<AnyId>,
     fuel: u64,
     spent: u64,
     /// By rule: the fuel that was spent when it last fired.
     last_firings: Vec<u64>,
-    report: RuleReport,
+    pub(super) report: RuleReport,
 }
 
-/// A node whose children are being normalised.
-struct Frame {
-    /// What its parent has.
-    original: AnyId,
-    /// What the rules have made of that so far.
-    current: AnyId,
-    siblings: Siblings,
+impl<Cx: Ir, S> Rewriter<Cx> for Engine<'_, '_, Cx, S> {
+    type Stop = Infallible;
+
+    const IS_IDEMPOTENT: bool = true;
+
+    #[inline]
+    fn enter(&mut self, cx: &mut Cx, mut id: AnyId) -> Result<Next, Infallible> {
+        // For a leaf, before its children is the same as after them.
+        while (self.rules.top_down || !id.key.has_children()) && self.fire(cx, &mut id) {}
+        Ok(if id.key.has_children() { Next::Children(id.key) } else { Next::Done(id.key) })
+    }
+
+    #[inline]
+    fn leave(&mut self, cx: &mut Cx, mut id: AnyId, was_rebuilt: bool) -> Result<Next, Infallible> {
+        let fired = (was_rebuilt || !self.rules.top_down) && self.fire(cx, &mut id);
+        Ok(if fired { Next::Children(id.key) } else { Next::Done(id.key) })
+    }
 }
 
 impl<'r, 'a, Cx: Ir, S> Engine<'r, 'a, Cx, S> {
     pub(super) fn new(
         rules: &'r Rules<'a, Cx, S>,
-        cx: &'r mut Cx,
+        cx: &Cx,
         state: &'r mut S,
         may_fire: &'r mut dyn FnMut(&'static str) -> bool,
     ) -> Self {
@@ -50,76 +55,33 @@ impl<'r, 'a, Cx: Ir, S> Engine<'r, 'a, Cx, S> {
             fuel: rules.fuel.unwrap_or_else(|| 100_000 + 20 * cx.node_count() as u64),
             last_firings: vec![0; rules.rules.len()],
             report: RuleReport { stop: StopReason::Fixpoint, firings },
-            normal_forms: HashMap::with_capacity(100),
-            children: Vec::with_capacity(32),
             spent: 0,
             rules,
-            cx,
             state,
             may_fire,
         }
     }
 
-    pub(super) fn run(mut self, root: AnyId) -> (Key, RuleReport) {
-        let (mut frame, mut ancestors) = (self.open(root, root), Vec::with_capacity(16));
-        loop {
-            if let Some(child) = frame.siblings.next(&self.children) {
-                match self.normal_forms.get(&child) {
-                    Some(&normal) => frame.siblings.accept(normal, &mut self.children),
-                    None => ancestors.push(std::mem::replace(&mut frame, self.open(child, child))),
-                }
-                continue;
-            }
-            let Frame { original, current, siblings } = frame;
-            let rebuilt = siblings.finish(&mut self.children, |new| rebuild(current, self.cx, new));
-            let mut id = rebuilt.unwrap_or(current);
-            let is_untried = rebuilt.is_some() || !self.rules.top_down;
-            if is_untried && self.fire(&mut id) {
-                let Some(&normal) = self.normal_forms.get(&id) else {
-                    frame = self.open(original, id);
-                    continue;
-                };
-                id.key = normal;
-            } else if id != original {
-                self.normal_forms.insert(id, id.key);
-            }
-            self.normal_forms.insert(original, id.key);
-            let Some(parent) = ancestors.pop() else { return (id.key, self.report) };
-            frame = parent;
-            frame.siblings.accept(id.key, &mut self.children);
-        }
-    }
-
-    #[inline]
-    fn open(&mut self, original: AnyId, mut current: AnyId) -> Frame {
-        while self.rules.top_down && self.fire(&mut current) {}
-        let siblings = Siblings::from(self.children.len());
-        push_children(current, self.cx, &mut self.children);
-        Frame { original, current, siblings }
-    }
-
     /// Applies the first rule that changes the node. A change to side data alone is kept, but it is
     /// no firing.
     #[inline]
-    fn fire(&mut self, id: &mut AnyId) -> bool {
+    fn fire(&mut self, cx: &mut Cx, id: &mut AnyId) -> bool {
         if !matches!(self.report.stop, StopReason::Fixpoint) {
             return false;
         }
-        for (index, rule) in self.rules.rules.iter().enumerate() {
-            if rule.sort != id.sort {
-                continue;
-            }
-            let Some(key) = (rule.apply)(self.cx, self.state, id.key) else { continue };
+        for &index in &*self.rules.candidates(cx, *id) {
+            let rule = &self.rules.rules[index];
+            let Some(key) = (rule.apply)(cx, self.state, id.key) else { continue };
             let new = AnyId { key, ..*id };
             if new == *id {
                 continue;
             }
-            if !Comparison::EQUIVALENT.holds_throughout(self.cx, *id, new) {
+            if !Comparison::EQUIVALENT.holds_throughout(cx, *id, new) {
                 let fires = self.spend(index);
                 *id = if fires { new } else { *id };
                 return fires;
             }
-            if !Comparison::EQUAL.holds_throughout(self.cx, *id, new) {
+            if !Comparison::EQUAL.holds_throughout(cx, *id, new) {
                 *id = new;
             }
         }

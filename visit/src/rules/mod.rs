@@ -3,11 +3,16 @@
 mod engine;
 pub mod pattern;
 
+use std::cell::RefCell;
 use std::fmt;
+use std::rc::Rc;
 
 use self::engine::Engine;
+use crate::erased::for_any_sort;
 use crate::id::Key;
-use crate::{Holds, Id, Sort};
+use crate::rewrite::rewrite;
+use crate::table::grown;
+use crate::{AnyId, Holds, Id, Ir, Sort};
 
 /// A set of rules over any sorts of one IR, usually written with [`rules!`](crate::rules).
 ///
@@ -16,6 +21,8 @@ use crate::{Holds, Id, Sort};
 /// state `S` is for caches and statistics.
 pub struct Rules<'a, Cx, S = ()> {
     rules: Vec<Rule<'a, Cx, S>>,
+    /// By sort and variant, the rules that can match. It fills up as variants are met.
+    index: RefCell<Vec<Vec<Option<Rc<[usize]>>>>>,
     top_down: bool,
     fuel: Option<u64>,
 }
@@ -23,35 +30,52 @@ pub struct Rules<'a, Cx, S = ()> {
 struct Rule<'a, Cx, S> {
     name: &'static str,
     sort: Sort,
+    suits_variant: Box<dyn Fn(&Cx, Key) -> bool + 'a>,
     apply: Box<dyn Fn(&mut Cx, &mut S, Key) -> Option<Key> + 'a>,
 }
 
 impl<Cx, S> Default for Rules<'_, Cx, S> {
     fn default() -> Self {
-        Self { rules: Vec::new(), top_down: false, fuel: None }
+        Self { rules: Vec::new(), index: RefCell::default(), top_down: false, fuel: None }
     }
 }
 
 impl<'a, Cx, S> Rules<'a, Cx, S> {
     /// Adds a rule, which gives a node's replacement if it has one.
-    pub fn rule<N>(
-        mut self,
+    pub fn rule<N: 'a>(
+        self,
         name: &'static str,
         apply: impl Fn(&mut Cx, &mut S, Id<N>) -> Option<Id<N>> + 'a,
     ) -> Self
     where
         Cx: Holds<N>,
     {
-        let apply =
-            move |cx: &mut Cx, state: &mut S, key| Some(apply(cx, state, Id::new(key))?.key);
-        self.rules.push(Rule { name, sort: Cx::SORT, apply: Box::new(apply) });
-        self
+        self.rule_for(name, |_| true, apply)
+    }
+
+    /// Adds a rule that is tried only on some variants. `suits_variant` must not look at fields.
+    pub fn rule_for<N: 'a>(
+        mut self,
+        name: &'static str,
+        suits_variant: fn(&N) -> bool,
+        apply: impl Fn(&mut Cx, &mut S, Id<N>) -> Option<Id<N>> + 'a,
+    ) -> Self
+    where
+        Cx: Holds<N>,
+    {
+        self.rules.push(Rule {
+            name,
+            sort: Cx::SORT,
+            suits_variant: Box::new(move |cx, key| suits_variant(cx.get(Id::new(key)))),
+            apply: Box::new(move |cx, state, key| Some(apply(cx, state, Id::new(key))?.key)),
+        });
+        Self { index: RefCell::default(), ..self }
     }
 
     /// Adds the rules of `more` after its own.
     pub fn and(mut self, more: Self) -> Self {
         self.rules.extend(more.rules);
-        self
+        Self { index: RefCell::default(), ..self }
     }
 
     /// Tries a node before its children, and again if they change. By default children go first.
@@ -82,6 +106,22 @@ impl<'a, Cx, S> Rules<'a, Cx, S> {
         self.apply_while(cx, state, root, &mut |_| true)
     }
 
+    /// The positions of the rules that may match a node.
+    #[inline]
+    fn candidates(&self, cx: &Cx, id: AnyId) -> Rc<[usize]>
+    where
+        Cx: Ir,
+    {
+        let (variant, mut index) = (variant(id, cx), self.index.borrow_mut());
+        let variants = grown(&mut index, id.sort.0 as usize);
+        let known = grown(variants, variant.map_or(0, |number| number as usize + 1));
+        let suits = |rule: &Rule<'a, Cx, S>| {
+            rule.sort == id.sort && (variant.is_none() || (rule.suits_variant)(cx, id.key))
+        };
+        let search = || (0..self.rules.len()).filter(|&index| suits(&self.rules[index])).collect();
+        known.get_or_insert_with(search).clone()
+    }
+
     /// Asks `may_fire` before each firing.
     pub(crate) fn apply_while<N>(
         &self,
@@ -93,9 +133,16 @@ impl<'a, Cx, S> Rules<'a, Cx, S> {
     where
         Cx: Holds<N>,
     {
-        let erased = cx.erase(root);
-        let (result, report) = Engine::new(self, cx, state, may_fire).run(erased);
-        (crate::driver::settle(cx, root, Id::new(result)), report)
+        cx.get(root);
+        let (erased, mut engine) = (cx.erase(root), Engine::new(self, cx, state, may_fire));
+        let Ok(result) = rewrite(cx, &mut engine, erased);
+        (Id::new(result), engine.report)
+    }
+}
+
+for_any_sort! {
+    fn variant(id, cx: &'a Cx) -> Option<u32> {
+        cx.get(id).variant()
     }
 }
 
