@@ -141,8 +141,13 @@ impl Interest {
     }
 
     #[inline]
-    pub(crate) fn admits(self, Summary(bits): Summary) -> bool {
-        self.0.iter().fold(true, |all, mask| all & (bits & mask != 0)) || self.is_all()
+    pub(crate) fn admits(self, summary: Summary) -> bool {
+        self.is_all() || self.overlaps(summary)
+    }
+
+    #[inline]
+    pub(crate) fn overlaps(self, Summary(bits): Summary) -> bool {
+        self.0.iter().map(|mask| bits & mask).min() != Some(0)
     }
 
     #[inline]

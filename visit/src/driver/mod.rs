@@ -59,15 +59,25 @@ impl<'a, Cx: Dispatch<V, E>, V, E> Driver<'a, Cx, V, E> {
         self.below(0).call(root)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_dull<N>(&self, id: Id<N>) -> bool
+    where
+        Cx: Holds<N>,
+    {
+        let interest = Cx::interest(self.visitor);
+        !interest.is_all()
+            && self.shortcuts == Shortcuts::Taken
+            && !interest.overlaps(self.cx.store().arena().summary(id))
+    }
+
     /// The result for a node that need not be visited.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn shortcut<N>(&self, id: Id<N>) -> Option<Id<N>>
     where
         Cx: Holds<N>,
     {
-        let interest = Cx::interest(self.visitor);
-        if !interest.is_all() && !interest.admits(self.cx.store().arena().summary(id)) {
-            return (self.shortcuts == Shortcuts::Taken).then_some(id);
+        if self.is_dull(id) {
+            return Some(id);
         }
         if Cx::PURE { self.memo.get(self.cx.erase(id)).map(Id::new) } else { None }
     }

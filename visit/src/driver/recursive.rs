@@ -7,7 +7,7 @@ use super::{Dispatch, Driver, EnterHook, HookFn, LeaveHook, RECURSION_LIMIT, Suf
 use crate::context::store_rebuilt;
 use crate::id::Key;
 use crate::siblings::Siblings;
-use crate::{Action, AnyId, ChildMap, Children, Event, Holds, Id, List, ListId, SortFn, Splice};
+use crate::{Action, AnyId, ChildFn, ChildMap, Children, Event, Holds, Id, List, ListId, SortFn, Splice};
 
 /// The visit of the children of one node.
 pub(super) struct Descent<'d, 'a, Cx, V, E> {
@@ -225,26 +225,43 @@ impl<Cx: Dispatch<V, E>, V, E> Driver<'_, Cx, V, E> {
     where
         Cx: Holds<List<T>>,
     {
-        let mut suffix = items;
+        let mut position = 0;
         loop {
-            let position = items.len() - suffix.len();
-            let action = hook(self.visitor, self.cx, suffix);
-            match action {
-                Action::DoChildren => discard(action),
-                Action::SkipChildren => return Ok(id),
-                _ => {
-                    return self.edit(
-                        ListVisit::new(id, items, position, false),
-                        action,
-                        hook,
-                        depth,
-                    );
-                }
+            if let Some(action) = self.skip_items(items, &mut position, &mut hook) {
+                return match action {
+                    Action::SkipChildren => Ok(id),
+                    _ => self.edit(ListVisit::new(id, items, position, false), action, hook, depth),
+                };
             }
-            let Some(mut item) = suffix.split_off_first().cloned() else { return Ok(id) };
+            let Some(mut item) = items.get(position).cloned() else { return Ok(id) };
             if self.item(&mut item, depth)? {
                 return self.changed_items(id, position, item, hook, depth);
             }
+            position += 1;
+        }
+    }
+
+    /// Calls the hook on each suffix up to the end, or to an item of interest, or to an answer other
+    /// than `DoChildren`. Nothing else is called here, so the interest stays in registers.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn skip_items<T: Children<Cx>>(
+        &mut self,
+        items: &[T],
+        position: &mut usize,
+        hook: &mut impl SuffixHook<Cx, V, T, E>,
+    ) -> Option<Action<Cx, V, Splice<T>, E>> {
+        loop {
+            let action = hook(self.visitor, self.cx, items.get(*position..)?);
+            if !matches!(action, Action::DoChildren) {
+                return Some(action);
+            }
+            discard(action);
+            let mut all_dull = AllDull(self, true);
+            items.get(*position)?.for_each_child(&mut all_dull);
+            if !all_dull.1 {
+                return None;
+            }
+            *position += 1;
         }
     }
 
@@ -264,21 +281,14 @@ impl<Cx: Dispatch<V, E>, V, E> Driver<'_, Cx, V, E> {
         let mut list = self.cx.get(id).clone();
         let items = list.make_mut();
         items[changed] = item;
-        for position in changed + 1.. {
-            let action = hook(self.visitor, self.cx, &items[position..]);
-            match action {
-                Action::DoChildren => discard(action),
-                _ => {
-                    return self.edit(
-                        ListVisit::new(id, items, position, true),
-                        action,
-                        hook,
-                        depth,
-                    );
-                }
+        let mut position = changed + 1;
+        loop {
+            if let Some(action) = self.skip_items(items, &mut position, &mut hook) {
+                return self.edit(ListVisit::new(id, items, position, true), action, hook, depth);
             }
             let Some(item) = items.get_mut(position) else { break };
             self.item(item, depth)?;
+            position += 1;
         }
         Ok(store_rebuilt(self.cx, list))
     }
@@ -310,6 +320,19 @@ impl<Cx: Dispatch<V, E>, V, E> Driver<'_, Cx, V, E> {
         let mut descent = self.below(depth);
         item.map_children(&mut descent)?;
         Ok(descent.changed)
+    }
+}
+
+/// Whether no child so far is of interest.
+struct AllDull<'d, 'a, Cx, V, E>(&'d Driver<'a, Cx, V, E>, bool);
+
+impl<Cx: Dispatch<V, E>, V, E> ChildFn<Cx> for AllDull<'_, '_, Cx, V, E> {
+    #[inline]
+    fn call<N>(&mut self, child: Id<N>)
+    where
+        Cx: Holds<N>,
+    {
+        self.1 &= self.0.is_dull(child);
     }
 }
 
