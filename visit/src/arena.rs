@@ -80,6 +80,11 @@ impl<N> Arena<N> {
         }
     }
 
+    pub(crate) fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+        self.summaries.reserve(nodes);
+    }
+
     pub(crate) fn node_count(&self) -> usize {
         self.nodes.len()
     }
@@ -118,8 +123,10 @@ impl<N> Default for Arena<N> {
         static ARENAS: AtomicU64 = AtomicU64::new(0);
         // Steps of the golden ratio keep the salts of any few arenas far apart.
         let salt = ARENAS.fetch_add(0x9e37_79b9_7f4a_7c15, Ordering::Relaxed) >> 33 << 33;
-        let (nodes, summaries) =
+        let (nodes, mut summaries) =
             (SlotMap::with_capacity(FIRST_SLOTS), Vec::with_capacity(FIRST_SLOTS));
+        // For the slot that the map never uses.
+        summaries.push(Summary::default());
         Self { nodes, summaries, salt, roots: Roots::default(), epoch: salt }
     }
 }
@@ -150,7 +157,7 @@ impl<N: Node> sealed::Store<N> for Arena<N> {
         let summary = if N::TRACKED { below.with_slot(index(key)) } else { below };
         match self.summaries.get_mut(index(key)) {
             Some(reused) => *reused = summary,
-            None => self.summaries.resize(index(key) + 1, summary),
+            None => self.summaries.push(summary),
         }
         self.id(key, summary)
     }

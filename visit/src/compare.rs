@@ -34,7 +34,8 @@ impl Comparison {
 
     #[inline]
     pub(crate) fn holds_throughout<Cx: Ir>(self, cx: &Cx, a: AnyId, b: AnyId) -> bool {
-        may_be_equal(a, cx, b, self) && (!a.key.has_children() || self.holds_below(cx, a, b))
+        a == b
+            || may_be_equal(a, cx, b, self) && (!a.key.has_children() || self.holds_below(cx, a, b))
     }
 
     #[inline]
@@ -75,8 +76,10 @@ for_any_sort! {
 for_any_sort! {
     fn may_be_equal(a, cx: &'a Cx, b: AnyId, comparison: Comparison) -> bool {
         cx.downcast(b).is_some_and(|b| {
-            comparison.holds_for_heads::<N>(cx.get(a), cx.get(b))
-                && cx.summary(a).may_have_size_of(cx.summary(b))
+            let (own, others) = (cx.summary(a), cx.summary(b));
+            own.may_have_size_of(others)
+                && !(comparison.keeps_identity && own.is_exact() && others.is_exact())
+                && comparison.holds_for_heads::<N>(cx.get(a), cx.get(b))
         })
     }
 }

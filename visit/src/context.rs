@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use crate::arena::sealed::Store as _;
 use crate::compare::Comparison;
 use crate::driver::{Driver, Shortcuts};
-use crate::fold::{FoldUp, Stacks, Uncached};
+use crate::fold::FoldUp;
 use crate::summary::Trust;
 use crate::transform::{Order, transform};
 use crate::*;
@@ -39,6 +39,14 @@ pub trait Ir: Sized {
         Self: Holds<List<T>>,
     {
         self.add(items.into_iter().collect())
+    }
+
+    /// Makes room for so many more nodes of sort `N`.
+    fn reserve<N>(&mut self, nodes: usize)
+    where
+        Self: Holds<N>,
+    {
+        self.store_mut().arena_mut().reserve(nodes);
     }
 
     /// The id of a hash-consed node, if it is stored.
@@ -205,24 +213,23 @@ pub trait Ir: Sized {
         children
     }
 
-    /// Passes `down` towards the leaves, and returns what comes back up. Every occurrence of a node
-    /// is folded; a [`Cache`] folds a shared one once.
-    fn fold<F: Fold<Self>>(
-        &self,
-        fold: &mut F,
-        root: F::Id,
-        down: F::Down,
-    ) -> Result<F::Up, F::Error> {
-        Stacks::default().run(self, fold, &mut Uncached, root, down)
-    }
-
     /// A [`Fold`] that passes nothing down: `f` makes a node's result from those of its children.
     fn fold_up<I: FoldId<Self>, T, E>(
         &self,
         root: I,
-        f: impl FnMut(I, Folded<'_, T>) -> Result<T, E>,
+        mut f: impl FnMut(I, Folded<'_, T>) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.fold(&mut FoldUp::new(f), root, ())
+        FoldUp::new(self, |_: &mut &Self, id, parts: Folded<'_, _>| f(id, parts)).fold(root, ())
+    }
+
+    /// As [`Ir::fold_up`], for results that are made in this context, such as types.
+    fn fold_up_mut<I: FoldId<Self>, T, E>(
+        &mut self,
+        root: I,
+        mut f: impl FnMut(&mut Self, I, Folded<'_, T>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        FoldUp::new(self, |cx: &mut &mut Self, id, parts: Folded<'_, _>| f(cx, id, parts))
+            .fold(root, ())
     }
 
     /// Whether two nodes are equal all the way down. What they share is not entered.
@@ -263,7 +270,7 @@ pub trait Ir: Sized {
         std::fmt::from_fn(|f| erased::write_label(id, self, f)).to_string()
     }
 
-    /// Stores an ordinary tree. See [`Mirror`].
+    /// Stores an ordinary tree, reading what it shares once for each occurrence. See [`Mirror`].
     fn import<N: Mirror<Context = Self>>(&mut self, tree: &N::Tree) -> Id<N>
     where
         Self: Holds<N>,
@@ -303,6 +310,7 @@ pub trait Ir: Sized {
 pub(crate) fn store<Cx: Holds<N>, N: Children<Cx>>(cx: &mut Cx, node: N, children: Trust) -> Id<N> {
     cx.store().search(&node).unwrap_or_else(|vacancy| {
         let below = Summary::of(cx, &node, children);
+        let below = if <Cx as Holds<N>>::Store::CONSES { below } else { below.loose() };
         cx.store_mut().insert(node, below, vacancy)
     })
 }

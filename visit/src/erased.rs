@@ -62,6 +62,12 @@ for_any_sort! {
 }
 
 for_any_sort! {
+    pub(crate) fn check_alive(id, cx: &'a Cx) -> () {
+        cx.get(id);
+    }
+}
+
+for_any_sort! {
     pub(crate) fn is_list(_id, _cx: &'a Cx) -> bool {
         <Cx as Holds<N>>::IS_LIST
     }

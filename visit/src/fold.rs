@@ -9,11 +9,12 @@ use hashbrown::DefaultHashBuilder;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use crate::erased::{is_list, push_children};
+use crate::erased::{check_alive, is_list, push_children};
 use crate::{AnyId, Holds, Id, Ir};
 
-/// A computation over a tree, such as inferring types or lowering to another IR. See [`Ir::fold`].
-pub trait Fold<Cx: Ir> {
+/// A computation over a tree, such as inferring types or lowering to another IR. It holds
+/// its context, by `&mut` if it makes nodes there.
+pub trait Fold<Cx: Ir>: Sized {
     /// Which nodes it folds: those of one sort, or all.
     type Id: FoldId<Cx>;
     /// What a node inherits from its parent.
@@ -23,12 +24,14 @@ pub trait Fold<Cx: Ir> {
     /// What ends the fold early.
     type Error;
 
+    /// The context of the tree.
+    fn context(&self) -> &Cx;
+
     /// What the next child of `parent` inherits. `earlier` has the results of the children before
     /// it, so that the body of a `let` can learn the type of its value.
     #[allow(unused_variables)]
     fn down(
         &mut self,
-        cx: &Cx,
         parent: Self::Id,
         down: &Self::Down,
         earlier: &[Self::Up],
@@ -39,11 +42,16 @@ pub trait Fold<Cx: Ir> {
     /// The result for a node, from those of its children.
     fn up(
         &mut self,
-        cx: &Cx,
         id: Self::Id,
         down: &Self::Down,
         children: Folded<'_, Self::Up>,
     ) -> Result<Self::Up, Self::Error>;
+
+    /// Passes `down` towards the leaves, and returns what comes back up. Every occurrence of a node
+    /// is folded; a [`Cache`] folds a shared one once.
+    fn fold(&mut self, root: Self::Id, down: Self::Down) -> Result<Self::Up, Self::Error> {
+        Stacks::default().run(self, &mut Uncached, root, down)
+    }
 }
 
 /// The results of a node's children, left to right: a slice to read, or an iterator to take them.
@@ -114,20 +122,20 @@ impl<Up, Down> Default for Cache<Up, Down> {
 }
 
 impl<Up: Clone, Down: Clone + Eq + Hash> Cache<Up, Down> {
-    /// As [`Ir::fold`], entering only what it has not seen.
+    /// As [`Fold::fold`], entering only what it has not seen.
     #[inline]
     pub fn fold<Cx: Ir, F: Fold<Cx, Up = Up, Down = Down>>(
         &mut self,
-        cx: &Cx,
         fold: &mut F,
         root: F::Id,
         down: Down,
     ) -> Result<&Up, F::Error> {
         let key = (root.erased(), down);
+        check_alive(key.0, fold.context());
         let index = match self.known.get_index_of(&key) {
             Some(index) => index,
             None => {
-                let up = self.stacks.run(cx, fold, &mut self.known, root, key.1.clone())?;
+                let up = self.stacks.run(fold, &mut self.known, root, key.1.clone())?;
                 self.known.insert_full(key, up).0
             }
         };
@@ -142,13 +150,29 @@ impl<Up: Clone> Cache<Up> {
         &mut self,
         cx: &Cx,
         root: I,
-        f: impl FnMut(I, Folded<'_, Up>) -> Result<Up, E>,
+        mut f: impl FnMut(I, Folded<'_, Up>) -> Result<Up, E>,
     ) -> Result<&Up, E> {
-        self.fold(cx, &mut FoldUp::new(f), root, ())
+        self.fold(
+            &mut FoldUp::new(cx, |_: &mut &Cx, id, parts: Folded<'_, _>| f(id, parts)),
+            root,
+            (),
+        )
+    }
+
+    /// As [`Ir::fold_up_mut`], entering only what it has not seen.
+    #[inline]
+    pub fn fold_up_mut<Cx: Ir, I: FoldId<Cx>, E>(
+        &mut self,
+        cx: &mut Cx,
+        root: I,
+        mut f: impl FnMut(&mut Cx, I, Folded<'_, Up>) -> Result<Up, E>,
+    ) -> Result<&Up, E> {
+        let f = |cx: &mut &mut Cx, id, parts: Folded<'_, _>| f(cx, id, parts);
+        self.fold(&mut FoldUp::new(cx, f), root, ())
     }
 }
 
-pub(crate) trait Memory<Up, Down> {
+trait Memory<Up, Down> {
     fn recall(&self, _: AnyId, _: &Down) -> Option<Up> {
         None
     }
@@ -156,7 +180,7 @@ pub(crate) trait Memory<Up, Down> {
     fn remember(&mut self, _: AnyId, _: Down, _: &Up) {}
 }
 
-pub(crate) struct Uncached;
+struct Uncached;
 
 impl<Up, Down> Memory<Up, Down> for Uncached {}
 
@@ -181,7 +205,7 @@ struct Frame<I, Down> {
 
 /// A cache keeps these from one fold to the next, since most of its folds are tiny.
 #[derive(Clone, Debug)]
-pub(crate) struct Stacks<Up> {
+struct Stacks<Up> {
     waiting: Vec<AnyId>,
     results: Vec<Up>,
 }
@@ -193,9 +217,8 @@ impl<Up> Default for Stacks<Up> {
 }
 
 impl<Up> Stacks<Up> {
-    pub(crate) fn run<Cx: Ir, F: Fold<Cx, Up = Up>>(
+    fn run<Cx: Ir, F: Fold<Cx, Up = Up>>(
         &mut self,
-        cx: &Cx,
         fold: &mut F,
         memory: &mut impl Memory<Up, F::Down>,
         root: F::Id,
@@ -207,12 +230,11 @@ impl<Up> Stacks<Up> {
         results.clear();
         let mut open = SmallVec::<[_; 8]>::new();
         let mut frame = Frame { id: root, down, waiting: 0, results: 0 };
-        queue_children(cx, root.erased(), waiting);
+        queue_children(fold.context(), root.erased(), waiting);
         loop {
             let Some(child) = (waiting.len() > frame.waiting).then(|| waiting.pop()).flatten()
             else {
-                let up =
-                    fold.up(cx, frame.id, &frame.down, Folded(results.drain(frame.results..)))?;
+                let up = fold.up(frame.id, &frame.down, Folded(results.drain(frame.results..)))?;
                 let Some(parent) = open.pop() else { return Ok(up) };
                 memory.remember(frame.id.erased(), frame.down, &up);
                 results.push(up);
@@ -220,17 +242,17 @@ impl<Up> Stacks<Up> {
                 continue;
             };
             if let Some(id) = F::Id::select(child) {
-                let down = fold.down(cx, frame.id, &frame.down, &results[frame.results..])?;
+                let down = fold.down(frame.id, &frame.down, &results[frame.results..])?;
                 if let Some(known) = memory.recall(child, &down) {
                     results.push(known);
                     continue;
                 }
                 let inner = Frame { id, down, waiting: waiting.len(), results: results.len() };
                 open.push(std::mem::replace(&mut frame, inner));
-            } else if !is_list(child, cx) {
+            } else if !is_list(child, fold.context()) {
                 continue;
             }
-            queue_children(cx, child, waiting);
+            queue_children(fold.context(), child, waiting);
         }
     }
 }
@@ -242,25 +264,29 @@ fn queue_children(cx: &impl Ir, id: AnyId, waiting: &mut Vec<AnyId>) {
     waiting[first..].reverse();
 }
 
-/// A closure as a [`Fold`].
-pub(crate) struct FoldUp<F, I, T>(F, PhantomData<fn(I) -> T>);
+/// A closure as a [`Fold`]. `C` is a reference to the context.
+pub(crate) struct FoldUp<C, F, I, T>(C, F, PhantomData<fn(I) -> T>);
 
-impl<F, I, T> FoldUp<F, I, T> {
-    pub(crate) fn new(f: F) -> Self {
-        Self(f, PhantomData)
+impl<C, F, I, T> FoldUp<C, F, I, T> {
+    pub(crate) fn new(cx: C, f: F) -> Self {
+        Self(cx, f, PhantomData)
     }
 }
 
-impl<Cx: Ir, I: FoldId<Cx>, T, E, F> Fold<Cx> for FoldUp<F, I, T>
+impl<Cx: Ir, C: Deref<Target = Cx>, I: FoldId<Cx>, T, E, F> Fold<Cx> for FoldUp<C, F, I, T>
 where
-    F: FnMut(I, Folded<'_, T>) -> Result<T, E>,
+    F: FnMut(&mut C, I, Folded<'_, T>) -> Result<T, E>,
 {
     type Id = I;
     type Down = ();
     type Up = T;
     type Error = E;
 
-    fn up(&mut self, _: &Cx, id: I, (): &(), children: Folded<'_, T>) -> Result<T, E> {
-        self.0(id, children)
+    fn context(&self) -> &Cx {
+        &self.0
+    }
+
+    fn up(&mut self, id: I, (): &(), children: Folded<'_, T>) -> Result<T, E> {
+        self.1(&mut self.0, id, children)
     }
 }

@@ -24,6 +24,7 @@
 
 mod action;
 mod arena;
+mod caught;
 mod collect;
 mod compare;
 mod context;

@@ -11,6 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use crate::driver::RECURSION_LIMIT;
 use crate::{Children, Holds, Id, Ir, List, ListId};
@@ -162,14 +163,25 @@ fn all<T>(items: impl ExactSizeIterator<Item = Option<T>>) -> Option<Vec<T>> {
     (present.len() == length).then_some(present)
 }
 
-impl<Cx: Ir, I: Convert<Cx, T>, T> Convert<Cx, Vec<T>> for Vec<I> {
-    fn import<'t>(tree: &'t Vec<T>, importer: &mut Importer<'t, Cx>) -> Option<Self> {
-        all(tree.iter().map(|item| I::import(item, importer)))
-    }
+macro_rules! sequences {
+    ($([$($generics:tt)*] $own:ty, $tree:ty;)*) => {$(
+        impl<Cx: Ir, I: Convert<Cx, T>, T, $($generics)*> Convert<Cx, $tree> for $own {
+            fn import<'t>(tree: &'t $tree, importer: &mut Importer<'t, Cx>) -> Option<Self> {
+                all(tree.iter().map(|item| I::import(item, importer)))?.try_into().ok()
+            }
 
-    fn export<'t>(&'t self, exporter: &mut Exporter<'t, Cx>) -> Option<Vec<T>> {
-        all(self.iter().map(|item| item.export(exporter)))
-    }
+            fn export<'t>(&'t self, exporter: &mut Exporter<'t, Cx>) -> Option<$tree> {
+                all(self.iter().map(|item| item.export(exporter)))?.try_into().ok()
+            }
+        }
+    )*};
+}
+
+sequences! {
+    [] Vec<I>, Vec<T>;
+    [] Box<[I]>, Box<[T]>;
+    [const LENGTH: usize] [I; LENGTH], [T; LENGTH];
+    [const LENGTH: usize] SmallVec<[I; LENGTH]>, Vec<T>;
 }
 
 impl<Cx: Ir, I: Convert<Cx, T>, T> Convert<Cx, Option<T>> for Option<I> {
@@ -234,7 +246,7 @@ macro_rules! tuples {
     )*};
 }
 
-tuples!((A W 0, B X 1) (A W 0, B X 1, C Y 2) (A W 0, B X 1, C Y 2, D Z 3));
+tuples!((A W 0, B X 1) (A W 0, B X 1, C Y 2) (A W 0, B X 1, C Y 2, D Z 3) (A V 0, B W 1, C X 2, D Y 3, E Z 4));
 
 macro_rules! leaves {
     ($($ty:ty),*) => {$(

@@ -16,9 +16,13 @@ impl Flags {
     /// A node that equals only itself and is never hash-consed: `#[node(unique)]`.
     pub const UNIQUE: Self = Self(1 << (FIELD_BITS - 1));
 
-    /// One of an IR's own flags, from 0 to 11.
+    /// A node that may be equivalent to one with another id, since it has side data. Those of an
+    /// `Arena` get it too. Two trees without it are compared in constant time.
+    pub const LOOSE: Self = Self(1 << (FIELD_BITS - 2));
+
+    /// One of an IR's own flags, from 0 to 10.
     pub const fn new<const NUMBER: u32>() -> Self {
-        const { assert!(NUMBER < FIELD_BITS - 1, "an IR has the flags 0 to 11") };
+        const { assert!(NUMBER < FIELD_BITS - 2, "an IR has the flags 0 to 10") };
         Self(1 << NUMBER)
     }
 
@@ -44,7 +48,7 @@ const FILTER_PARTS: u32 = 3;
 
 /// A node and all under it. From the low bits up: the flags, a Bloom filter in which a tracked node
 /// sets one bit of each part, and the tree's size modulo a prime, or 0 for a leaf.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub struct Summary(u64);
 
 impl Summary {
@@ -65,6 +69,11 @@ impl Summary {
         self.0 > Self::CONTENTS
     }
 
+    #[inline]
+    pub(crate) fn loose(self) -> Self {
+        Self(self.0 | u64::from(Flags::LOOSE.0))
+    }
+
     /// With the tracked node in this slot added to the filter.
     #[inline]
     pub(crate) fn with_slot(self, index: usize) -> Self {
@@ -74,6 +83,12 @@ impl Summary {
             hash = product as u32;
             bits | 1 << (part * FIELD_BITS + (product >> 32) as u32)
         }))
+    }
+
+    /// Whether only the very same node can be equivalent to this one.
+    #[inline]
+    pub(crate) fn is_exact(self) -> bool {
+        self != self.loose()
     }
 
     /// False only if the trees differ. Without this test, comparing two

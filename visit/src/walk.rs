@@ -46,15 +46,17 @@ impl<'cx, Cx: Ir> Walk<'cx, Cx> {
         self.entered = None;
     }
 
+    /// The nodes of all sorts, parents before children.
+    pub fn any_ids(self) -> impl Iterator<Item = AnyId> {
+        self.filter_map(|event| if let Event::Enter(id) = event { Some(id) } else { None })
+    }
+
     /// The nodes of sort `N`, parents before children.
     pub fn ids<N>(self) -> impl Iterator<Item = Id<N>>
     where
         Cx: Holds<N>,
     {
-        self.filter_map(|event| match event {
-            Event::Enter(id) => id.typed::<Cx, N>(),
-            Event::Leave(_) => None,
-        })
+        self.any_ids().filter_map(AnyId::typed::<Cx, N>)
     }
 
     /// The nodes of sort `N`, children before parents.

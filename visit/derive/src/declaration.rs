@@ -62,7 +62,10 @@ impl<'a> Declaration<'a> {
                 })
             });
             let fields = all(fields)?;
-            let marks = Marks::new(attributes, "a variant", &["unique", "flags"])?;
+            let mut marks = Marks::new(attributes, "a variant", &["unique", "flags"])?;
+            if fields.iter().any(|field| field.is_side) {
+                marks.flags.push(parse_quote!(::jibe_visit::Flags::LOOSE));
+            }
             Ok(Shape { variant, marks, fields })
         };
         let shapes = match &input.data {

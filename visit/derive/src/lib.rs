@@ -20,7 +20,7 @@ use syn::parse::Parse;
 ///
 /// | `#[node(…)]` | on | means |
 /// |---|---|---|
-/// | `payload` | a field, or a type for all its fields | It holds no ids and is never entered. It is compared with `==`, or else by address if it is an `Arc`, and hashed if it can be. |
+/// | `payload` | a field, or a type for all its fields | It holds no ids and is never entered. It is compared with `==`, or else by address if it is an `Arc`, and hashed with `Hash`, or else by its `Debug` text. |
 /// | `side` | a field | Side data, such as a span: visitors do not enter it, and a change to it alone does not count towards a fixpoint. Add `payload` if it is no `Node`. |
 /// | `unique` | a variant or a type | It equals only itself and is never hash-consed, as a call of `random()`. |
 /// | `flags = FLAGS` | a variant or a type | It has these `Flags`, in which a visitor can declare an interest. |
@@ -72,8 +72,9 @@ pub fn derive_generate(input: TokenStream) -> TokenStream {
 /// - A nested pattern looks through an `Id`, and through a list, a `Vec`, a `String` or a pointer.
 /// - A variable holds a clone of its field, or a reference if it is written `ref`. `x @ pattern`
 ///   binds the id, at the top too. A variable that occurs twice matches equivalent subtrees.
-/// - The result is a node or an id. A constructor that is an argument of another is stored for you.
-///   `?` on an `Option` makes the rule decline.
+/// - The result, or each branch of it, is a node or an id. A constructor among the arguments of
+///   another is stored for you, which ends the life of each `ref`. `?` makes the rule decline.
+/// - Each rule is a closure of its own. Its outermost pattern is a variant or a struct, not a list.
 /// - A second parameter, `state: &mut State`, is what `Rules::apply_with` is given.
 #[proc_macro]
 pub fn rules(input: TokenStream) -> TokenStream {

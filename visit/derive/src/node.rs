@@ -27,7 +27,7 @@ fn node(declaration: &Declaration) -> TokenStream {
     let generic = declaration.fields().filter(|field| declaration.is_generic(field.ty));
     let generics =
         declaration.generics(generic.map(|&Field { ty, is_payload, .. }| match is_payload {
-            true => parse_quote!(#ty: ::core::cmp::PartialEq),
+            true => parse_quote!(#ty: ::core::cmp::PartialEq + ::core::fmt::Debug + 'static),
             false => parse_quote!(#ty: ::jibe_visit::Node),
         }));
     let header = declaration.header(&generics, quote!(::jibe_visit::Node));

@@ -118,7 +118,7 @@ impl<'a> Matcher<'a> {
                     Some((PatIdent { ident, .. }, first)) => {
                         self.repeated.push(ident.clone());
                         self.tests.push(quote_spanned! {variable.span()=>
-                            if !(&&::jibe_visit::__private::Field(#first)).repeats(&*#cx, #field) { #fail }
+                            if !(&&&::jibe_visit::__private::Field(#first)).repeats(&*#cx, #field) { #fail }
                         });
                     }
                     None => self.variables.push((variable, field.clone())),

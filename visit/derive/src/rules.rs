@@ -3,8 +3,12 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Arm, Error, Expr, Ident, Pat, Result, Stmt, Token, Type, braced, parse_quote};
+use syn::{
+    Arm, Attribute, Block, Error, Expr, ExprArray, ExprTuple, Ident, Macro, Pat, Result, Stmt,
+    Token, Type, braced, parse_quote,
+};
 
 use crate::all;
 use crate::pattern::{Matcher, alternatives, head, is_constructor};
@@ -40,7 +44,8 @@ impl Parse for Rules {
         braced!(arms in input);
         rules = Vec::new();
         while !arms.is_empty() {
-            if !(arms.peek2(Token![:]) && !arms.peek2(Token![::])) {
+            arms.call(Attribute::parse_outer)?;
+            if !arms.peek2(Token![:]) || arms.peek2(Token![::]) {
                 return Err(arms.error("a rule starts with its name: `name: pattern => result`"));
             }
             let (name, _) = (arms.parse()?, arms.parse::<Token![:]>()?);
@@ -89,12 +94,12 @@ fn attempts(
     guard: &TokenStream,
     mut result: Expr,
 ) -> Result<Vec<TokenStream>> {
-    store_arguments(cx, &mut result);
-    let (result, fail) = (stored(cx, &result), quote!(break 'attempt));
+    store(cx, &mut result, Stored::Anything);
+    let fail = quote!(break 'attempt);
     let attempts = alternatives(pattern)?.into_iter().map(|pattern| {
         let matching = Matcher::statements(cx, id, pattern, &fail);
         quote! {
-            #[allow(unused_labels)]
+            #[allow(unused_labels, unreachable_code)]
             'attempt: {
                 #matching
                 if #guard {
@@ -106,28 +111,53 @@ fn attempts(
     Ok(attempts.collect())
 }
 
-/// Wherever the result is a constructor, stores the constructors among its arguments.
-fn store_arguments(cx: &Ident, result: &mut Expr) {
-    let is_built = is_construction(result);
-    let arguments: Vec<_> = match result {
-        Expr::Block(block) => return store_in_tail(cx, &mut block.block),
-        Expr::If(choice) => {
-            store_in_tail(cx, &mut choice.then_branch);
-            return choice.else_branch.iter_mut().for_each(|(_, other)| store_arguments(cx, other));
+/// What is stored if it turns out to be a node where an id is wanted.
+#[derive(Clone, Copy, PartialEq)]
+enum Stored {
+    Anything,
+    Constructors,
+}
+
+/// Stores each value that `expr` can end in, and the constructors in those.
+fn store(cx: &Ident, expr: &mut Expr, stored: Stored) {
+    let in_tail = |block: &mut Block| {
+        if let Some(Stmt::Expr(tail, None)) = block.stmts.last_mut() {
+            store(cx, tail, stored);
         }
-        Expr::Call(call) if is_built => call.args.iter_mut().collect(),
-        Expr::Struct(record) => record.fields.iter_mut().map(|field| &mut field.expr).collect(),
-        _ => return,
     };
-    for argument in arguments.into_iter().filter(|argument| is_construction(argument)) {
-        store_arguments(cx, argument);
-        *argument = Expr::Verbatim(stored(cx, argument));
+    let is_constructor = is_construction(expr);
+    let parts: Vec<_> = match expr {
+        Expr::Block(block) => return in_tail(&mut block.block),
+        Expr::If(choice) => {
+            in_tail(&mut choice.then_branch);
+            return choice.else_branch.iter_mut().for_each(|(_, other)| store(cx, other, stored));
+        }
+        Expr::Match(choice) => {
+            return choice.arms.iter_mut().for_each(|arm| store(cx, &mut arm.body, stored));
+        }
+        Expr::Macro(call) => return store_in_macro(cx, &mut call.mac),
+        Expr::Return(_) => return,
+        Expr::Call(call) if is_constructor => call.args.iter_mut().collect(),
+        Expr::Struct(record) => record.fields.iter_mut().map(|field| &mut field.expr).collect(),
+        Expr::Tuple(ExprTuple { elems, .. }) | Expr::Array(ExprArray { elems, .. }) => {
+            elems.iter_mut().collect()
+        }
+        _ => Vec::new(),
+    };
+    parts.into_iter().for_each(|part| store(cx, part, Stored::Constructors));
+    if is_constructor || stored == Stored::Anything {
+        let build =
+            quote_spanned!(expr.span()=> ::jibe_visit::__private::Build::build(#expr, &mut *#cx));
+        *expr = Expr::Verbatim(build);
     }
 }
 
-fn store_in_tail(cx: &Ident, block: &mut syn::Block) {
-    if let Some(Stmt::Expr(tail, None)) = block.stmts.last_mut() {
-        store_arguments(cx, tail);
+fn store_in_macro(cx: &Ident, call: &mut Macro) {
+    if call.path.is_ident("vec")
+        && let Ok(mut items) = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
+    {
+        items.iter_mut().for_each(|item| store(cx, item, Stored::Constructors));
+        call.tokens = items.into_token_stream();
     }
 }
 
@@ -139,8 +169,4 @@ fn is_construction(expr: &Expr) -> bool {
             .is_some_and(|last| is_constructor(&last.ident) && last.ident != "None"),
         _ => false,
     }
-}
-
-fn stored(cx: &Ident, node: &Expr) -> TokenStream {
-    quote_spanned!(node.span()=> ::jibe_visit::__private::Build::build(#node, &mut *#cx))
 }

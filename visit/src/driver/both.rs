@@ -24,8 +24,10 @@ struct Member<'v, Cx, V, E> {
     /// For what it visits alone, and the epoch of the context in which that holds.
     memo: (Table, u64),
     /// For each open node, its post function, with the sort forgotten.
-    posts: Vec<Option<Box<dyn FnOnce(&mut V, &mut Cx, Key) -> Result<Key, E> + 'v>>>,
+    posts: Vec<Option<ErasedPost<'v, Cx, V, E>>>,
 }
+
+type ErasedPost<'v, Cx, V, E> = Box<dyn FnOnce(&mut V, &mut Cx, Key) -> Result<Key, E> + 'v>;
 
 impl<'v, Cx: Dispatch<V, E> + 'v, V, E: 'v> Member<'v, Cx, V, E> {
     fn new(visitor: &'v mut V) -> Self {
@@ -57,9 +59,7 @@ impl<'v, Cx: Dispatch<V, E> + 'v, V, E: 'v> Member<'v, Cx, V, E> {
         let hook = |visitor: &mut V, cx: &mut Cx, suffix: &[T]| {
             answer.take().unwrap_or_else(|| hook(visitor, cx, suffix))
         };
-        self.alone(cx, |driver| {
-            driver.below(0).list(items, hook, |_: &mut V, _: &mut Cx, id| Ok(id))
-        })
+        self.alone(cx, |driver| driver.items_of(items, hook, 0))
     }
 
     fn open<N: 'static>(&mut self, afterwards: Option<Afterwards<Cx, V, Id<N>, E>>) {

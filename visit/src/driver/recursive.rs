@@ -7,7 +7,9 @@ use super::{Dispatch, Driver, EnterHook, HookFn, LeaveHook, RECURSION_LIMIT, Suf
 use crate::context::store_rebuilt;
 use crate::id::Key;
 use crate::siblings::Siblings;
-use crate::{Action, AnyId, ChildFn, ChildMap, Children, Event, Holds, Id, List, ListId, SortFn, Splice};
+use crate::{
+    Action, AnyId, ChildFn, ChildMap, Children, Event, Holds, Id, List, ListId, SortFn, Splice,
+};
 
 /// The visit of the children of one node.
 pub(super) struct Descent<'d, 'a, Cx, V, E> {
@@ -110,7 +112,7 @@ impl<Cx: Dispatch<V, E>, V, E> Descent<'_, '_, Cx, V, E> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn list<T: Children<Cx>>(
+    fn list<T: Children<Cx>>(
         self,
         id: ListId<T>,
         hook: impl SuffixHook<Cx, V, T, E>,
@@ -200,7 +202,7 @@ impl<Cx: Dispatch<V, E>, V, E> Driver<'_, Cx, V, E> {
     }
 
     #[inline]
-    fn items_of<T: Children<Cx>>(
+    pub(super) fn items_of<T: Children<Cx>>(
         &mut self,
         id: ListId<T>,
         hook: impl SuffixHook<Cx, V, T, E>,

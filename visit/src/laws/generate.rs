@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use quickcheck::{Arbitrary, Gen};
+use smallvec::{Array, SmallVec};
 
 use crate::id::Key;
 use crate::{Id, List};
@@ -131,6 +133,13 @@ impl<T: Generate> Generate for Vec<T> {
     }
 }
 
+impl<T: Generate + Ord> Generate for Range<T> {
+    fn generate(g: &mut Gen) -> Self {
+        let (a, b) = <(T, T)>::generate(g);
+        if a <= b { a..b } else { b..a }
+    }
+}
+
 impl<T: Generate, const LENGTH: usize> Generate for [T; LENGTH] {
     fn generate(g: &mut Gen) -> Self {
         std::array::from_fn(|_| T::generate(g))
@@ -155,6 +164,7 @@ macro_rules! collections {
 
 collections! {
     [T: Generate] List<T>, T, |it| it.to_vec();
+    [A: Array<Item: Generate>] SmallVec<A>, A::Item, |it| it.to_vec();
     [T: Generate] Box<[T]>, T, |it| it.to_vec();
     [K: Generate + Ord, V: Generate] BTreeMap<K, V>, (K, V), |it| it.clone();
     [K: Generate + Eq + Hash, V: Generate, S: Clone + Default + BuildHasher]
@@ -181,4 +191,4 @@ macro_rules! tuples {
     )*};
 }
 
-tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
+tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4));

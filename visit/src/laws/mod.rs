@@ -13,8 +13,9 @@ pub use quickcheck::Gen;
 
 pub use self::generate::{Generate, below};
 pub use self::sample::{Grower, Sample, Sampled, Shrinker};
+use crate::caught::caught;
 use crate::compare::{Comparison, heads_agree};
-use crate::{AnyId, Dispatch, Event, Holds, Id, Rules, StopReason, driver};
+use crate::{AnyId, Dispatch, Event, Holds, Id, Rules, StopReason, Walk, driver};
 
 /// What every pass promises.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -29,6 +30,8 @@ pub enum Law {
     ShortcutsChangeNothing,
     /// Rules reach a fixpoint, at which they do nothing more.
     RulesSettle,
+    /// The pass does not panic.
+    NoPanic,
     /// The caller's own.
     Property,
 }
@@ -94,7 +97,11 @@ impl<Cx: Sampled<N>, N: 'static> Laws<Cx, N> {
         mut check: impl FnMut(&mut Cx, Id<N>) -> Result<(), Violation>,
     ) -> Result<(), Violation> {
         let mut failing = |mut sample: Sample<Cx, N>| {
-            check(&mut sample.cx, sample.root).err().map(|violation| (sample, violation))
+            let Sample { ref mut cx, root } = sample;
+            let verdict = caught(|| check(cx, root));
+            let verdict =
+                verdict.unwrap_or_else(|panic| Err(Violation::new(cx, root, Law::NoPanic, panic)));
+            verdict.err().map(|violation| (sample, violation))
         };
         let mut g = Gen::from_size_and_seed(60, self.seed);
         let first = (0..self.samples).find_map(|_| failing(Sample::arbitrary(&mut g)));
@@ -159,17 +166,19 @@ fn check_sharing<Cx: Holds<N>, N>(
     Err(Violation { law, input, detail })
 }
 
-/// A new subtree that equals the one whose place it has. A leaf may do so by chance.
-fn find_copy<Cx: Holds<N>, N>(cx: &Cx, old: Id<N>, new: Id<N>) -> Option<AnyId> {
-    let entered = |event| if let Event::Enter(id) = event { Some(id) } else { None };
-    let olds: HashSet<_> = cx.walk(old).distinct().filter_map(entered).collect();
-    let (mut pending, mut seen) = (vec![(cx.erase(old), cx.erase(new))], HashSet::new());
+/// A new subtree that equals the one whose place it has, and not by chance.
+fn find_copy<Cx: Holds<N>, N>(cx: &Cx, root: Id<N>, new: Id<N>) -> Option<AnyId> {
+    let olds: HashSet<_> = cx.walk(root).distinct().any_ids().collect();
+    let (mut pending, mut seen) = (vec![(cx.erase(root), cx.erase(new))], HashSet::new());
     while let Some((old, new)) = pending.pop() {
         if olds.contains(&new) || !seen.insert((old, new)) {
             continue;
         }
         let children = cx.children(old);
-        if !children.is_empty() && Comparison::EQUAL.holds_throughout(cx, old, new) {
+        if !children.is_empty()
+            && Comparison::EQUAL.holds_throughout(cx, old, new)
+            && has_own_leaf(cx, root, old)
+        {
             return Some(new);
         }
         if heads_agree(old, cx, new, Comparison::EQUAL) {
@@ -177,6 +186,24 @@ fn find_copy<Cx: Holds<N>, N>(cx: &Cx, old: Id<N>, new: Id<N>) -> Option<AnyId> 
         }
     }
     None
+}
+
+/// Whether a subtree has a leaf like no other in the tree, so that it cannot be built from others.
+fn has_own_leaf<Cx: Holds<N>, N>(cx: &Cx, root: Id<N>, subtree: AnyId) -> bool {
+    let (mut walk, mut outside, mut occurrences) = (cx.walk(root).distinct(), HashSet::new(), 0);
+    while let Some(event) = walk.next() {
+        match event {
+            Event::Enter(id) if id == subtree => walk.skip_children(),
+            Event::Enter(id) => {
+                occurrences += cx.children(id).iter().filter(|&&child| child == subtree).count();
+                outside.insert(cx.label(id));
+            }
+            Event::Leave(_) => {}
+        }
+    }
+    let mut leaves =
+        Walk::new(cx, subtree).distinct().any_ids().filter(|id| !id.key.has_children());
+    occurrences == 1 && leaves.any(|leaf| !outside.contains(&cx.label(leaf)))
 }
 
 impl Violation {

@@ -47,8 +47,8 @@ macro_rules! leaves {
 
             #[inline]
             fn is_like(&self, other: &Self, _: Likeness) -> bool {
-                let [own, others] = [self, other].map(|$leaf| $key);
-                own == others
+                let (own, $leaf) = ({ let $leaf = self; $key }, other);
+                own == $key
             }
 
             #[inline]
@@ -82,10 +82,12 @@ macro_rules! containers {
     ($([$($generics:tt)*] $ty:ty, $part:ty, |$it:ident| $parts:expr, $parts_mut:expr;)*) => {$(
         impl<$($generics)*> Node for $ty where $part: Node {
             const HAS_CHILDREN: bool = <$part>::HAS_CHILDREN;
+            const ITEMS_ARE_IDS: bool = <$part>::IS_ALWAYS_A_CHILD;
 
             #[inline]
             fn is_like(&self, other: &Self, likeness: Likeness) -> bool {
-                let [own, others] = [self, other].map(|$it| $parts);
+                let (own, $it) = ({ let $it = self; $parts }, other);
+                let others = $parts;
                 own.len() == others.len() && own.zip(others).all(|(a, b)| a.is_like(b, likeness))
             }
 

@@ -21,6 +21,10 @@ pub trait Node: Clone + Debug + 'static {
     #[doc(hidden)]
     const IS_ALWAYS_A_CHILD: bool = false;
 
+    /// True for a container of nothing but ids.
+    #[doc(hidden)]
+    const ITEMS_ARE_IDS: bool = false;
+
     /// Whether each node of this sort enters the summaries above it, so that
     /// [`Ir::containing`] finds it quickly. For names.
     const TRACKED: bool = false;
@@ -37,7 +41,7 @@ pub trait Node: Clone + Debug + 'static {
         None
     }
 
-    /// The flags of this node itself.
+    /// The flags of this node itself, which include [`Flags::LOOSE`] if it has side data.
     #[inline]
     fn flags(&self) -> Flags {
         Flags::NONE

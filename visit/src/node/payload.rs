@@ -1,9 +1,11 @@
 //! How derived code compares and hashes a payload, by the best means that its type has.
 //!
 //! Method lookup on `&&&Payload(x)` takes the first of these that applies, from the most references
-//! to the fewest: as a [`Node`], by `==` and `Hash`, or by address and with no hash.
+//! to the fewest: as a [`Node`], by `==` and `Hash`, or by address and by `Debug` text.
 #![allow(missing_docs)]
 
+use std::any::Any;
+use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -32,9 +34,16 @@ pub trait ByEq<T> {
     fn same(&self, other: &T) -> bool;
 }
 
-impl<T: PartialEq> ByEq<T> for &Payload<'_, T> {
+impl<T: PartialEq + Any> ByEq<T> for &Payload<'_, T> {
     fn same(&self, other: &T) -> bool {
-        self.0 == other
+        // A type parameter comes here even if it is a float.
+        let bits = |it: &dyn Any| {
+            it.downcast_ref()
+                .copied()
+                .or(it.downcast_ref::<f32>().map(|&it| it.into()))
+                .map(f64::to_bits)
+        };
+        bits(self.0).map_or_else(|| self.0 == other, |own| Some(own) == bits(other))
     }
 }
 
@@ -53,7 +62,9 @@ pub trait ByAddress<T> {
     where
         T: Pointer;
 
-    fn feed(&self, _: &mut impl Hasher) {}
+    fn feed(&self, state: &mut impl Hasher)
+    where
+        T: Debug;
 }
 
 impl<T> ByAddress<T> for Payload<'_, T> {
@@ -62,6 +73,14 @@ impl<T> ByAddress<T> for Payload<'_, T> {
         T: Pointer,
     {
         self.0.address() == other.address()
+    }
+
+    /// Slow, but with no hash at all, adding many nodes that differ only here would be quadratic.
+    fn feed(&self, state: &mut impl Hasher)
+    where
+        T: Debug,
+    {
+        format!("{:?}", self.0).hash(state);
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 use std::error::Error;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use super::run::Session;
 use super::{Analysis, Cycle};
+use crate::caught::caught;
 use crate::transform::{Order, transform};
 use crate::{AnyId, FoldId, Holds, Id, Rules, StopReason};
 
@@ -144,16 +144,23 @@ impl<'s, Cx: Holds<N>, N> Step<'s, Cx, N> {
         granted
     }
 
-    /// Applies rules to a node, with their firings and cycles in the report.
+    /// Applies rules to a node, with their firings in the report. Once they have run out of fuel,
+    /// the pass applies no more rules in this run.
     pub fn apply<S, U>(&mut self, rules: &Rules<'_, Cx, S>, state: &mut S, id: Id<U>) -> Id<U>
     where
         Cx: Holds<U>,
     {
-        let mut may_fire = |rule| self.session.grant(Some(rule));
-        let (result, report) = rules.apply_while(self.cx, state, id, &mut may_fire);
+        let session = &mut *self.session;
+        if session.out_of_fuel.contains(&session.pass_address) {
+            return id;
+        }
+        let limit = session.rewrites_left();
+        let on_firing = &mut |rule| _ = session.grant(Some(rule));
+        let (result, report) = rules.apply_within(self.cx, state, id, limit, on_firing);
         report.firings.into_iter().for_each(|(rule, count)| self.count(rule, count));
         if let StopReason::OutOfFuel { cycle: rules } = report.stop {
-            self.session.report.add_cycle(Cycle::Rules { pass: self.session.pass, rules });
+            self.session.out_of_fuel.insert(self.session.pass_address);
+            self.session.add_cycle(Cycle::Rules { pass: self.session.pass, rules });
         }
         result
     }
@@ -167,19 +174,14 @@ impl<'s, Cx: Holds<N>, N> Step<'s, Cx, N> {
     where
         Cx: Holds<U>,
     {
-        if self.session.is_at_limit() {
+        if self.session.rewrites_left() == 0 {
             return Ok(id);
         }
         let before = self.session.report.rewrites();
-        let result = catch_unwind(AssertUnwindSafe(|| {
-            run(self, id).map(|result| crate::driver::settle(self.cx, id, result))
-        }));
-        let result = result.unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-            Err(format!("panicked: {text}").into())
-        });
-        if self.session.report.rewrites() == before && !matches!(result, Ok(same) if same == id) {
+        let result = caught(|| run(self, id).map(|new| crate::driver::settle(self.cx, id, new)));
+        let result = result.unwrap_or_else(|panic| Err(panic.into()));
+        let has_counted = self.session.report.rewrites() > before;
+        if !matches!(result, Ok(new) if new == id || has_counted) {
             self.session.grant(None);
         }
         result

@@ -89,12 +89,6 @@ impl Report {
     pub fn rewrites(&self) -> u64 {
         self.last_rewrite.map_or(0, |last| last.number)
     }
-
-    pub(super) fn add_cycle(&mut self, cycle: Cycle) {
-        if !self.cycles.contains(&cycle) {
-            self.cycles.push(cycle);
-        }
-    }
 }
 
 impl fmt::Display for Report {

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 
 use super::pass::{Body, Work};
 use super::{Analyses, Cycle, Failure, Fault, Pass, PassStatistics, Report, Rewrite, Step, Tools};
+use crate::caught::caught;
 use crate::collect::{Watermark, collect};
 use crate::{AnyId, Event, Holds, Id, Path};
 
@@ -22,7 +23,11 @@ pub(super) struct Session {
     pub(super) analyses: Analyses,
     /// The nodes that each pass is known to leave alone.
     pub(super) idle: HashSet<(usize, AnyId)>,
+    /// The passes whose rules have run out of fuel, and stay off for the rest of the run.
+    pub(super) out_of_fuel: HashSet<usize>,
     pub(super) report: Report,
+    /// With repeats, unlike the report.
+    cycles: u64,
     limit: u64,
 }
 
@@ -31,12 +36,19 @@ impl Session {
         self.report.passes.entry(self.pass).or_default()
     }
 
-    pub(super) fn is_at_limit(&self) -> bool {
-        self.report.rewrites() >= self.limit
+    pub(super) fn rewrites_left(&self) -> u64 {
+        self.limit.saturating_sub(self.report.rewrites())
+    }
+
+    pub(super) fn add_cycle(&mut self, cycle: Cycle) {
+        self.cycles += 1;
+        if !self.report.cycles.contains(&cycle) {
+            self.report.cycles.push(cycle);
+        }
     }
 
     pub(super) fn grant(&mut self, what: Option<&'static str>) -> bool {
-        let granted = !self.is_at_limit();
+        let granted = self.rewrites_left() > 0;
         if granted {
             let number = self.report.rewrites() + 1;
             self.report.last_rewrite = Some(Rewrite { number, pass: self.pass, what });
@@ -101,21 +113,18 @@ impl<'a, Cx: Holds<N>, N> Run<'_, 'a, Cx, N> {
     /// one: by comparing with a version that is saved ever more rarely.
     fn fixpoint(&mut self, passes: &[Pass<'a, Cx, N>]) -> Result<N> {
         let (mut saved, mut changes_when_saved) = (self.cx.root(self.root), self.changes.len());
-        let mut quiet_passes = 0;
+        let (mut quiet_passes, inner_cycles) = (0, self.session.cycles);
         for round in 1.. {
             for pass in passes {
-                let before = self.cx.root(self.root);
                 let changes = self.changes.len();
                 self.pass(pass)?;
-                let is_quiet = self.changes.len() == changes
-                    || matches!(pass.body, Body::Fixpoint(_))
-                        && self.cx.equivalent(before.id(), self.root);
-                quiet_passes = if is_quiet { quiet_passes + 1 } else { 0 };
+                quiet_passes = if self.changes.len() == changes { quiet_passes + 1 } else { 0 };
                 if quiet_passes == passes.len() {
                     break;
                 }
             }
-            if quiet_passes == passes.len() {
+            // Repeating what does not settle would cost a factor for each level of nesting.
+            if quiet_passes == passes.len() || self.session.cycles > inner_cycles {
                 break;
             }
             let names = || IndexSet::<_>::from_iter(self.changes[changes_when_saved..].to_vec());
@@ -129,14 +138,14 @@ impl<'a, Cx: Holds<N>, N> Run<'_, 'a, Cx, N> {
                 }
                 continue;
             };
-            self.session.report.add_cycle(cycle);
+            self.session.add_cycle(cycle);
             break;
         }
         Ok(())
     }
 
     fn single(&mut self, name: &'static str, work: &Work<'a, Cx, N>) -> Result<N> {
-        let old = self.root;
+        let (old, last_good) = (self.root, self.cx.root(self.root));
         (self.session.pass, self.session.pass_address) = (name, std::ptr::from_ref(work).addr());
         self.dump(old, None)?;
 
@@ -156,6 +165,7 @@ impl<'a, Cx: Holds<N>, N> Run<'_, 'a, Cx, N> {
         }
         self.root = new;
         self.changes.extend(changed.then_some(name));
+        drop(last_good);
         self.sweep();
         Ok(())
     }
@@ -171,7 +181,8 @@ impl<'a, Cx: Holds<N>, N> Run<'_, 'a, Cx, N> {
     fn verify(&mut self, version: Id<N>) -> Result<N> {
         let Some(verifier) = &self.tools.verifier else { return Ok(()) };
         let start = Instant::now();
-        let verdict = verifier(self.cx, version);
+        let verdict =
+            caught(|| verifier(self.cx, version)).unwrap_or_else(|panic| Err(panic.into()));
         self.session.report.verifying += start.elapsed();
         verdict.map_err(|fault| (fault, version))
     }
@@ -189,13 +200,24 @@ impl<'a, Cx: Holds<N>, N> Run<'_, 'a, Cx, N> {
         self.session.report.sweeping += start.elapsed();
     }
 
+    /// A shared node may be in several functions. One that the pass changed is the likely culprit.
     fn function_around(&self, place: AnyId, version: Id<N>) -> Option<String> {
-        let mut path = Path::default();
-        let found = self.cx.walk(version).distinct().any(|event| {
-            path.track(event);
-            event == Event::Enter(place)
-        });
-        let around = if found { &*path } else { &[place] };
-        around.iter().rev().find_map(|&id| (self.tools.namer)(self.cx, id))
+        let name = |&id: &AnyId| (self.tools.namer)(self.cx, id);
+        let search = |unchanged: &HashSet<AnyId>| {
+            let (mut walk, mut path) = (self.cx.walk(version).distinct(), Path::default());
+            while let Some(event) = walk.next() {
+                path.track(event);
+                match event {
+                    Event::Enter(id) if id == place => return path.iter().rev().find_map(name),
+                    Event::Enter(id) if unchanged.contains(&id) && name(&id).is_some() => {
+                        walk.skip_children();
+                    }
+                    _ => {}
+                }
+            }
+            None
+        };
+        let old = self.cx.walk(self.root).distinct().any_ids().collect();
+        name(&place).or_else(|| search(&old)).or_else(|| search(&HashSet::new()))
     }
 }

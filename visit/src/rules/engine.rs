@@ -16,7 +16,8 @@ const CYCLE_WINDOW: u64 = 1000;
 pub(super) struct Engine<'r, 'a, Cx, S> {
     rules: &'r Rules<'a, Cx, S>,
     state: &'r mut S,
-    may_fire: &'r mut dyn FnMut(&'static str) -> bool,
+    limit: u64,
+    on_firing: &'r mut dyn FnMut(&'static str),
     fuel: u64,
     spent: u64,
     /// By rule: the fuel that was spent when it last fired.
@@ -48,7 +49,8 @@ impl<'r, 'a, Cx: Ir, S> Engine<'r, 'a, Cx, S> {
         rules: &'r Rules<'a, Cx, S>,
         cx: &Cx,
         state: &'r mut S,
-        may_fire: &'r mut dyn FnMut(&'static str) -> bool,
+        limit: u64,
+        on_firing: &'r mut dyn FnMut(&'static str),
     ) -> Self {
         let firings = rules.rules.iter().map(|rule| (rule.name, 0)).collect();
         Self {
@@ -58,7 +60,8 @@ impl<'r, 'a, Cx: Ir, S> Engine<'r, 'a, Cx, S> {
             spent: 0,
             rules,
             state,
-            may_fire,
+            limit,
+            on_firing,
         }
     }
 
@@ -66,6 +69,9 @@ impl<'r, 'a, Cx: Ir, S> Engine<'r, 'a, Cx, S> {
     /// no firing.
     #[inline]
     fn fire(&mut self, cx: &mut Cx, id: &mut AnyId) -> bool {
+        if self.spent == self.limit {
+            self.report.stop = StopReason::Limit;
+        }
         if !matches!(self.report.stop, StopReason::Fixpoint) {
             return false;
         }
@@ -98,10 +104,7 @@ impl<'r, 'a, Cx: Ir, S> Engine<'r, 'a, Cx, S> {
             self.report.stop = StopReason::OutOfFuel { cycle: cycle.collect() };
             return false;
         }
-        if !(self.may_fire)(name) {
-            self.report.stop = StopReason::Limit;
-            return false;
-        }
+        (self.on_firing)(name);
         *count += 1;
         self.spent += 1;
         self.last_firings[index] = self.spent;

@@ -103,7 +103,7 @@ impl<'a, Cx, S> Rules<'a, Cx, S> {
     where
         Cx: Holds<N>,
     {
-        self.apply_while(cx, state, root, &mut |_| true)
+        self.apply_within(cx, state, root, u64::MAX, &mut |_| {})
     }
 
     /// The positions of the rules that may match a node.
@@ -122,19 +122,20 @@ impl<'a, Cx, S> Rules<'a, Cx, S> {
         known.get_or_insert_with(search).clone()
     }
 
-    /// Asks `may_fire` before each firing.
-    pub(crate) fn apply_while<N>(
+    /// Tries no rule after `limit` firings.
+    pub(crate) fn apply_within<N>(
         &self,
         cx: &mut Cx,
         state: &mut S,
         root: Id<N>,
-        may_fire: &mut dyn FnMut(&'static str) -> bool,
+        limit: u64,
+        on_firing: &mut dyn FnMut(&'static str),
     ) -> (Id<N>, RuleReport)
     where
         Cx: Holds<N>,
     {
         cx.get(root);
-        let (erased, mut engine) = (cx.erase(root), Engine::new(self, cx, state, may_fire));
+        let (erased, mut engine) = (cx.erase(root), Engine::new(self, cx, state, limit, on_firing));
         let Ok(result) = rewrite(cx, &mut engine, erased);
         (Id::new(result), engine.report)
     }

@@ -6,7 +6,9 @@
 
 use std::ops::Deref;
 
-use crate::{Children, Holds, Id, List, ListId};
+use crate::compare::Comparison;
+use crate::erased::push_children_of;
+use crate::{Children, Holds, Id, Ir, Likeness, List, ListId};
 
 pub struct Field<'a, T: ?Sized>(pub &'a T);
 
@@ -58,10 +60,23 @@ pub trait Repeats<Cx, T: ?Sized> {
     fn repeats(&self, cx: &Cx, other: &T) -> bool;
 }
 
-impl<Cx: Holds<N>, N> Repeats<Cx, Id<N>> for &Field<'_, Id<N>> {
+impl<Cx: Holds<N>, N> Repeats<Cx, Id<N>> for &&Field<'_, Id<N>> {
     #[inline]
     fn repeats(&self, cx: &Cx, other: &Id<N>) -> bool {
         cx.equivalent(*self.0, *other)
+    }
+}
+
+impl<Cx: Ir, T: Children<Cx>> Repeats<Cx, T> for &Field<'_, T> {
+    #[inline]
+    fn repeats(&self, cx: &Cx, other: &T) -> bool {
+        let mut children = Vec::new();
+        push_children_of(self.0, &mut children);
+        let count = children.len();
+        push_children_of(other, &mut children);
+        let mut pairs = children.iter().zip(&children[count..]);
+        self.0.is_like(other, Likeness::Equivalent)
+            && pairs.all(|(&a, &b)| Comparison::EQUIVALENT.holds_throughout(cx, a, b))
     }
 }
 

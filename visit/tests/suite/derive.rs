@@ -162,3 +162,27 @@ fn a_context_is_send_and_sync() {
     let count = std::thread::scope(|scope| scope.spawn(|| cx.walk(root.id()).count()).join());
     assert_eq!(std::thread::spawn(move || cx.node_count()).join().unwrap() * 2, count.unwrap());
 }
+
+#[test]
+fn a_repeated_variable_and_a_generic_float_compare_as_nodes_do() {
+    let mut cx = Forest::<f64> {
+        tree: Default::default(),
+        note: Arena::default(),
+        labelled: Arena::default(),
+    };
+    let [zero, negative, again] = [0.0, -0.0, 0.0].map(|it| cx.add(Tree::Generic(it)));
+    assert!(zero == again && !cx.equal(zero, negative));
+
+    let mut cx = Context::default();
+    let rules = jibe_visit::rules!(|cx: &mut Context| {
+        twins: Tree::Everything(_, [(_, Tree::Float(x)), (_, Tree::Float(x))]) => Tree::Leaf(0),
+    });
+    for (other, firings) in [(0.0, 1), (-0.0, 0)] {
+        let root = everything(&mut cx, 0);
+        let Tree::Everything(fields, _) = cx[root].clone() else { panic!() };
+        let floats = [0.0, other].map(|it| ('f', cx.add(Tree::Float(it))));
+        let floats = cx.list(floats);
+        let root = cx.add(Tree::Everything(fields, floats));
+        assert_eq!(rules.apply(&mut cx, root).1.fired("twins"), firings);
+    }
+}

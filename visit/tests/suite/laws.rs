@@ -144,3 +144,20 @@ fn samples_are_varied_and_shrink_to_the_least() {
 fn random_passes_keep_the_laws() {
     (0..300).for_each(crate::random_passes::keep_the_laws);
 }
+
+#[test]
+fn rules_that_build_an_equal_tree_by_chance_keep_the_laws() {
+    let rules = rules!(|cx: &mut Context| {
+        sink: Neg(Add(a, b)) => Add(Neg(a), Neg(b)),
+        lean: Add(a, Add(b, c)) => Add(Add(a, b), c),
+        negate_twice: Neg(Neg(a)) => a,
+    });
+    laws().samples(5000).rules(&rules).unwrap();
+}
+
+#[test]
+fn a_panic_is_shrunk() {
+    let divide = rules!(|cx: &mut Context| { divide: Neg(Number(n)) => Number(1 / n) });
+    let violation = laws().rules(&divide).unwrap_err();
+    assert_eq!((violation.law, violation.input.as_str()), (Law::NoPanic, "Neg(_)\n  Number(0)\n"));
+}

@@ -227,3 +227,49 @@ fn garbage_is_swept_but_the_callers_ids_stay_valid() {
     assert!(report.passes["five-to-zero"].nodes > 400_000 && cx.node_count() < 40_000);
     assert!(cx.equal(result, root) && cx.show(loose) == "(- y)");
 }
+
+#[test]
+fn what_does_not_settle_is_not_repeated() {
+    let nest = format!("{}grow{}", "fixpoint(".repeat(16), ")".repeat(16));
+    assert_eq!(run(&nest, "f = x").1.passes["grow"].runs, 3);
+
+    let (mut cx, root) = parsed("x");
+    let grow = rules!(|cx: &mut Context| { grow: x @ Variable(_) => Neg(x) });
+    let grow = Pass::rules("grow", grow.fuel(10));
+    let (_, report) =
+        Pipeline::new([Pass::fixpoint([grow.clone()]), grow]).run(&mut cx, root).unwrap();
+    let cycle = Cycle::Rules { pass: "grow", rules: vec!["grow"] };
+    assert_eq!((report.rewrites(), report.cycles), (10, vec![cycle]));
+}
+
+#[test]
+fn a_shared_node_is_blamed_on_the_function_that_changed() {
+    let mut cx = Context::default();
+    let (root, x) = (cx.parse_program("f = x\ng = (+ 1 1)"), cx.parse("x"));
+    let unbind = Pass::rules("unbind", rules!(move |cx: &mut Context| { unbind: Add(..) => x }));
+    let verify = |cx: &Context, version| match (version == root, cx.find(&Name('x'))) {
+        (false, Some(name)) => Err(Fault::at(cx, name, "unbound")),
+        _ => Ok(()),
+    };
+    let failure = pipeline(vec![unbind]).verifier(verify).run(&mut cx, root).unwrap_err();
+    assert_eq!(failure.function.as_deref(), Some("g"));
+}
+
+#[test]
+fn panics_and_collections_leave_the_last_good_version() {
+    let mut cx = Context::default();
+    let root = cx.parse_program("f = (+ (- (- x)) (* 1 0))");
+    let divide = algebra()
+        .and(rules!(|cx: &mut Context| { divide: Mul(Number(a), Number(b)) => Number(a / b) }));
+    let guilty = pipeline(vec![Pass::rules("divide", divide)]).bisect(&mut cx, root, |_, _| true);
+    assert_eq!(guilty, Some(Rewrite { number: 2, pass: "divide", what: None }));
+
+    let collect = Pass::new("collect", |cx: &mut Context, _| {
+        cx.collect_garbage();
+        cx.parse_program("f = 1")
+    });
+    let verify = |_: &Context, version| if version == root { Ok(()) } else { panic!("oops") };
+    let failure = pipeline(vec![collect]).verifier(verify).run(&mut cx, root).unwrap_err();
+    assert_eq!(failure.to_string(), "the pass `collect` failed: panicked: oops");
+    assert_eq!(cx.show_program(failure.last_good), "f = (+ (- (- x)) (* 1 0))\n");
+}

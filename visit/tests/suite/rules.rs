@@ -131,3 +131,26 @@ fn a_guard_can_ask_a_cached_fold() {
     let (result, _) = rules.apply(&mut cx, root);
     assert_eq!(cx.show(result), "(+ 0 (* (- ?) 0))");
 }
+
+#[test]
+fn a_result_may_branch_and_build() {
+    let rules = rules!(|cx: &mut Context| {
+        /// Branches may mix ids and nodes.
+        scale: Mul(x, Number(n)) => match n {
+            0 => Number(0),
+            1 => x,
+            2 => Add(x, if n > 0 { Neg(Neg(x)) } else { x }),
+            _ => return None,
+        },
+        unreached: Let(..) => return None,
+        start: Program([]) => Program(vec![Function { name: "main".into(), body: Number(0) }]),
+    });
+    assert_eq!(
+        rewritten(&rules, "(do (* a 0) (* b 1) (* c 2) (* d 3))"),
+        "(do 0 b (+ c (- (- c))) (* d 3))"
+    );
+    let mut cx = Context::default();
+    let empty = cx.parse_program("");
+    let (program, _) = rules.apply(&mut cx, empty);
+    assert_eq!(cx.show_program(program), "main = 0\n");
+}

@@ -31,8 +31,10 @@ fn exercise(build: fn(&mut Context, Id<Expr>) -> Id<Expr>) {
         assert_eq!(cx.diff(root, by_rule).len(), 1);
 
         calls = 0;
-        let Ok(_) =
-            Cache::default().fold_up(&cx, cx.erase(root), |_, _| Ok::<_, Infallible>(calls += 1));
+        let Ok(_) = Cache::default().fold_up(&cx, cx.erase(root), |_, _| {
+            calls += 1;
+            Ok::<_, Infallible>(())
+        });
         assert_eq!(calls, nodes);
         assert!((nodes..200 * nodes).contains(&cx.tree(root).to_string().len()));
 

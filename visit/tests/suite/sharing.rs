@@ -46,13 +46,14 @@ fn a_root_keeps_its_version_and_no_other() {
 
 fn assert_every_use_is_caught(cx: &mut Context, id: Id<Expr>) {
     let good = cx.parse("(+ 1 1)");
-    let uses: [&dyn Fn(&mut Context); 10] = [
+    let uses: [&dyn Fn(&mut Context); 11] = [
         &|cx| _ = cx[id],
         &|cx| _ = cx.add(Neg(id)),
         &|cx| _ = cx.equal(id, id),
         &|cx| _ = cx.diff(id, id),
         &|cx| _ = cx.walk(id).count(),
         &|cx| _ = cx.root(id),
+        &|cx| _ = jibe_visit::Cache::default().fold_up(cx, id, |_, _| Ok::<(), ()>(())),
         &|cx| _ = cx.tree(id).to_string(),
         &|cx| _ = cx.transform_up(id, |_, name: Id<Name>| name),
         &|cx| _ = cx.transform_up(good, |_, _| id),
@@ -79,4 +80,17 @@ fn a_stale_id_is_caught_even_once_its_slot_is_reused() {
 fn an_id_from_a_twin_context_is_caught() {
     let ((mut cx, _), (_, foreign)) = (parsed("(- 1)"), parsed("(- 1)"));
     assert_every_use_is_caught(&mut cx, foreign);
+}
+
+#[test]
+fn a_diff_of_lists_ignores_side_data() {
+    let (mut cx, old) = parsed("(do 1 2 3 4)");
+    let new = cx.parse("(do 0 1 2 3 4)");
+    let first = cx.walk(new).ids::<Statement>().next().unwrap();
+    assert_eq!(cx.diff(old, new), [Change::Inserted(cx.erase(first))]);
+
+    let value = cx.parse("7");
+    let [a, b, c] = [1, 2, 3].map(|line| cx.add(Statement { value, line }));
+    let (old, new) = (cx.list([a, b]), cx.list([b, c]));
+    assert_eq!(cx.diff(old, new), []);
 }

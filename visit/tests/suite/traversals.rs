@@ -76,7 +76,10 @@ impl Visitor for Propagate {
             Let(name, value, _) => {
                 self.0.open();
                 self.0.bind(name, matches!(cx[value], Number(_)).then_some(value));
-                Action::then(|this: &mut Self, _| Ok(this.0.close()))
+                Action::then(|this: &mut Self, _| {
+                    this.0.close();
+                    Ok(())
+                })
             }
             _ => DoChildren,
         }
@@ -200,22 +203,25 @@ fn joined_visitors_share_one_walk() {
 }
 
 /// Evaluates, with the variables that are in scope passed down.
-struct Evaluate(usize);
+struct Evaluate<'a>(usize, &'a Context);
 
-impl Fold<Context> for Evaluate {
+impl Fold<Context> for Evaluate<'_> {
     type Id = ExprId;
     type Down = Vec<(Id<Name>, i64)>;
     type Up = i64;
     type Error = String;
 
+    fn context(&self) -> &Context {
+        self.1
+    }
+
     fn down(
         &mut self,
-        cx: &Context,
         parent: ExprId,
         outer: &Self::Down,
         earlier: &[i64],
     ) -> Result<Self::Down, String> {
-        Ok(match (cx[parent], earlier) {
+        Ok(match (self.1[parent], earlier) {
             (Let(name, ..), &[value]) => [&[(name, value)], &outer[..]].concat(),
             _ => outer.clone(),
         })
@@ -223,12 +229,12 @@ impl Fold<Context> for Evaluate {
 
     fn up(
         &mut self,
-        cx: &Context,
         id: ExprId,
         scope: &Self::Down,
         parts: Folded<'_, i64>,
     ) -> Result<i64, String> {
         self.0 += 1;
+        let cx = self.1;
         match (cx[id], &*parts) {
             (Number(value), _) | (Let(..), &[_, value]) => Ok(value),
             (Add(..), [a, b]) => Ok(a + b),
@@ -244,7 +250,7 @@ impl Fold<Context> for Evaluate {
 fn a_fold_passes_down_and_fails() {
     let evaluate = |text| {
         let (cx, root) = parsed(text);
-        cx.fold(&mut Evaluate(0), root, Vec::new())
+        Evaluate(0, &cx).fold(root, Vec::new())
     };
     assert_eq!(evaluate("(let x (+ 1 2) (+ (let x (+ x x) x) x))"), Ok(9));
     assert_eq!(evaluate("(+ (let x 1 x) x)"), Err("cannot evaluate x".to_owned()));
@@ -253,10 +259,10 @@ fn a_fold_passes_down_and_fails() {
 #[test]
 fn a_cache_tells_apart_what_a_node_inherits() {
     let (mut cx, body) = parsed("(+ x x)");
-    let (x, mut evaluate, mut cache) = (cx.add(Name('x')), Evaluate(0), Cache::default());
-    assert!(cache.fold(&cx, &mut evaluate, body, Vec::new()).is_err());
+    let (x, mut evaluate, mut cache) = (cx.add(Name('x')), Evaluate(0, &cx), Cache::default());
+    assert!(cache.fold(&mut evaluate, body, Vec::new()).is_err());
     for (value, expected, steps) in [(1, 2, 4), (5, 10, 7), (1, 2, 7)] {
-        assert_eq!(cache.fold(&cx, &mut evaluate, body, vec![(x, value)]), Ok(&expected));
+        assert_eq!(cache.fold(&mut evaluate, body, vec![(x, value)]), Ok(&expected));
         assert_eq!(evaluate.0, steps);
     }
 }
@@ -272,4 +278,33 @@ fn a_fold_of_every_sort_lowers_to_another_ir() {
     let expected =
         ["Name('x')", "Variable(_)", "Neg(_)", &first, "Number(1)", &second, "[_, _]", "Block(_)"];
     assert_eq!(postfix.unwrap(), expected);
+}
+
+#[test]
+fn a_fold_can_make_nodes() {
+    let (mut cx, root) = parsed("(+ (- x) y)");
+    let Ok(mirrored) = Cache::default()
+        .fold_up_mut(&mut cx, root, |cx, id, parts| {
+            Ok::<ExprId, Infallible>(if let [a, b] = *parts { cx.add(Mul(b, a)) } else { id })
+        })
+        .copied();
+    assert_eq!(cx.show(mirrored), "(* y (- x))");
+}
+
+#[test]
+fn a_joined_visitor_has_the_true_path_after_an_edit() {
+    struct Depths(Path, Vec<usize>);
+    impl Visitor for Depths {
+        fn track(&mut self, event: Event) {
+            self.0.track(event);
+        }
+
+        fn statement(&mut self, _: &mut Context, _: Id<Statement>) -> Action<Self, Id<Statement>> {
+            self.1.push(self.0.len());
+            DoChildren
+        }
+    }
+    let ((mut cx, root), mut depths) = (parsed("(do x 0 y)"), Depths(Path::default(), Vec::new()));
+    cx.visit(&mut Both::new(&mut Peephole, &mut depths), root);
+    assert_eq!(depths.1, [2, 2]);
 }
