@@ -6,17 +6,18 @@ const CODES: &[u8; 33] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVW";
 
 /// A name without the leading `z`, as hand-written files have them, stands for itself.
 pub(crate) fn decode<'a>(encoded: &'a str, name: &'a mut String) -> &'a str {
-    let Some(mut rest) = encoded.strip_prefix('z') else { return encoded };
+    let Some(rest) = encoded.strip_prefix('z') else { return encoded };
     name.clear();
-    while let Some(at) = rest.bytes().position(|byte| byte == b'z') {
-        name.push_str(&rest[..at]);
-        let mut after = rest[at + 1..].chars();
-        let code = after.next().unwrap_or('z');
-        let index = code.to_digit(33).filter(|_| !code.is_ascii_lowercase());
-        name.push(index.map_or(code, |index| ESCAPED[index as usize].into()));
-        rest = after.as_str();
+    // The parser's words are ASCII. The mask shows the compiler that a character is one byte.
+    let mut bytes = rest.bytes();
+    while let Some(byte) = bytes.next() {
+        let decoded = match if byte == b'z' { bytes.next() } else { None } {
+            Some(digit @ b'0'..=b'9') => ESCAPED[usize::from(digit - b'0')],
+            Some(letter @ b'A'..=b'W') => ESCAPED[usize::from(letter - b'A') + 10],
+            other => other.unwrap_or(byte),
+        };
+        name.push(char::from(decoded & 0x7f));
     }
-    name.push_str(rest);
     name
 }
 

@@ -28,17 +28,24 @@ pub(super) enum Numeral {
     Bits(u32, BigInt),
 }
 
-fn is_word_byte(byte: u8) -> bool {
-    // A table, since the branches of three range tests are mispredicted inside names.
-    const TABLE: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-            byte += 1;
+/// How many letters, digits and underscores come first. Sail's names are long, so it takes 16 bytes
+/// at a time, in a form that the compiler turns into vector instructions.
+#[inline]
+fn word_length(bytes: &[u8]) -> usize {
+    let is_word_byte =
+        |byte: u8| ((byte | 32).wrapping_sub(b'a') < 26) | byte.is_ascii_digit() | (byte == b'_');
+    let (blocks, tail) = bytes.as_chunks::<16>();
+    for (index, block) in blocks.iter().enumerate() {
+        let mut ends = [0; 16];
+        for (end, &byte) in ends.iter_mut().zip(block) {
+            *end = if is_word_byte(byte) { 0 } else { 0xff };
         }
-        table
-    };
-    TABLE[usize::from(byte)]
+        let ends = u128::from_le_bytes(ends);
+        if ends != 0 {
+            return 16 * index + ends.trailing_zeros() as usize / 8;
+        }
+    }
+    16 * blocks.len() + tail.iter().take_while(|&&byte| is_word_byte(byte)).count()
 }
 
 // Inlining turns each comparison with a constant token from a call into one instruction.
@@ -51,6 +58,11 @@ impl<'text> Cursor<'text> {
 
     pub(super) fn whole(&self) -> &'text str {
         self.text
+    }
+
+    /// About how many instructions the text has, if they are of a usual length.
+    pub(super) fn instruction_estimate(&self) -> usize {
+        memchr::memchr_iter(b';', self.text.as_bytes()).count().min(self.text.len() / 16)
     }
 
     pub(super) fn position(&self) -> usize {
@@ -105,14 +117,14 @@ impl<'text> Cursor<'text> {
 
     /// The letters and digits here.
     #[inline]
-    fn run(&self) -> &'text str {
-        &self.text[self.at..][..self.rest().iter().take_while(|&&byte| is_word_byte(byte)).count()]
+    pub(super) fn run(&self) -> &'text str {
+        &self.text[self.at..self.at + word_length(self.rest())]
     }
 
     #[inline]
     pub(super) fn word(&mut self) -> Option<&'text str> {
         let word = Some(self.run())
-            .filter(|run| run.starts_with(|first: char| !first.is_ascii_digit()))?;
+            .filter(|run| run.as_bytes().first().is_some_and(|first| !first.is_ascii_digit()))?;
         self.seek(self.at + word.len());
         Some(word)
     }

@@ -15,7 +15,7 @@ mod types;
 use std::ops::Range;
 
 use hashbrown::HashMap;
-use jibe_visit::Ir;
+use jibe_visit::{Ir, List};
 
 use self::cursor::Cursor;
 pub use self::cursor::MAX_NESTING;
@@ -34,26 +34,18 @@ pub struct Parsed {
 /// The byte at which each definition and instruction starts.
 #[derive(Clone, Default, Debug)]
 pub struct Offsets {
-    definitions: Vec<(CdefId, u32)>,
-    instrs: Vec<(InstrId, u32)>,
+    /// Each with the start of its part of `instrs`.
+    definitions: HashMap<CdefId, (u32, usize)>,
+    /// In the order of [`Context::instructions`], which is that of the text.
+    instrs: Vec<u32>,
 }
 
 impl Offsets {
-    /// Where each violation is.
-    pub fn of(&self, violations: &[Violation]) -> Vec<usize> {
-        if violations.is_empty() {
-            return Vec::new();
-        }
-        let definitions: HashMap<_, _> = self.definitions.iter().copied().collect();
-        let instrs: HashMap<_, _> = self.instrs.iter().copied().collect();
-        let offset = |violation: &Violation| {
-            violation
-                .instr
-                .and_then(|instr| instrs.get(&instr))
-                .or(definitions.get(&violation.cdef))
-                .map_or(0, |&at| at as usize)
-        };
-        violations.iter().map(offset).collect()
+    /// Where a violation is.
+    pub fn of(&self, violation: &Violation) -> usize {
+        let Some(&(start, first)) = self.definitions.get(&violation.cdef) else { return 0 };
+        let instr = violation.position.and_then(|position| self.instrs.get(first + position));
+        *instr.unwrap_or(&start) as usize
     }
 }
 
@@ -102,6 +94,10 @@ struct Parser<'cx, 'text> {
     idents: HashMap<&'text str, IdentId>,
     /// Each variable of the current body of Sail's text, as it is written.
     names: HashMap<&'text str, NameId>,
+    /// Each type that is one word, such as `bv32`.
+    plain_types: HashMap<&'text str, CtypId>,
+    /// Each literal that is one word, such as `0x1F`. All its uses share a node.
+    plain_literals: HashMap<&'text str, CvalId>,
     /// Room for the name being decoded.
     decoded: String,
     scope: Scope,
@@ -121,7 +117,7 @@ struct Draft {
 
 impl<'cx, 'text> Parser<'cx, 'text> {
     fn new(cx: &'cx mut Context, text: &'text str) -> Self {
-        let (idents, names, offsets, files) = Default::default();
+        let (idents, names, plain_types, plain_literals, offsets, files) = Default::default();
         Self {
             scope: Scope::new(cx),
             cx,
@@ -129,6 +125,8 @@ impl<'cx, 'text> Parser<'cx, 'text> {
             form: Form::Sail,
             idents,
             names,
+            plain_types,
+            plain_literals,
             decoded: String::new(),
             offsets,
             files,
@@ -160,13 +158,27 @@ impl<'cx, 'text> Parser<'cx, 'text> {
             drafts.push(Draft { cdef, start, body_start });
         }
 
+        self.reserve();
         self.scope.declare_definitions(self.cx, drafts.iter().map(|draft| draft.cdef.kind));
         let definitions: Vec<_> =
             drafts.into_iter().map(|draft| self.complete(draft)).collect::<Result<_>>()?;
         Ok(self.cx.list(definitions))
     }
 
+    /// Room that is never used costs no memory, while growing into it would copy every node.
+    fn reserve(&mut self) {
+        let instrs = self.text.instruction_estimate();
+        self.offsets.instrs.reserve(instrs + instrs / 4);
+        self.cx.reserve::<Instr>(instrs + instrs / 4);
+        self.cx.reserve::<Cval>(instrs);
+        self.cx.reserve::<Clexp>(instrs / 2);
+        self.cx.reserve::<List<CvalId>>(instrs / 2);
+        self.cx.reserve::<Name>(instrs / 2);
+        self.cx.reserve::<Ident>(instrs / 2);
+    }
+
     fn complete(&mut self, Draft { mut cdef, start, body_start }: Draft) -> Result<CdefId> {
+        let first = self.offsets.instrs.len();
         if let Some(position) = body_start {
             self.text.seek(position);
             self.scope.enter(self.cx, cdef.kind);
@@ -181,7 +193,9 @@ impl<'cx, 'text> Parser<'cx, 'text> {
             cdef.kind = cdef.kind.with_body(body?);
         }
         let cdef = self.cx.add(cdef);
-        self.offsets.definitions.push((cdef, start as u32));
+        // An instruction is made after those in it, and a label after its whole body.
+        self.offsets.instrs[first..].sort_unstable();
+        self.offsets.definitions.insert(cdef, (start as u32, first));
         Ok(cdef)
     }
 
@@ -207,9 +221,8 @@ impl<'cx, 'text> Parser<'cx, 'text> {
     }
 
     fn instr(&mut self, start: usize, kind: InstrKind, location: Option<LocationId>) -> InstrId {
-        let instr = self.cx.add(Instr { kind, location });
-        self.offsets.instrs.push((instr, start as u32));
-        instr
+        self.offsets.instrs.push(start as u32);
+        self.cx.add(Instr { kind, location })
     }
 
     fn ident(&mut self) -> Result<IdentId> {

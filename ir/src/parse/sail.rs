@@ -47,7 +47,7 @@ impl<'text> Parser<'_, 'text> {
     pub(super) fn sail_body(&mut self) -> Result<BodyId> {
         self.text.expect("{")?;
         let (mut instrs, mut targets) = (Vec::new(), Vec::new());
-        while !self.text.eat("}") {
+        while !self.text.is_at("}") {
             let (start, kind) = (self.text.position(), self.sail_instruction()?);
             if let InstrKind::Jump(_, Label(target)) | InstrKind::Goto(Label(target)) = kind {
                 targets.push(target);
@@ -58,19 +58,23 @@ impl<'text> Parser<'_, 'text> {
                 self.text.expect(";")?;
             }
         }
+        let end = self.text.position();
+        self.text.expect("}")?;
         targets.sort_unstable();
         targets.dedup();
-        let (mut body, mut targets) =
-            (Vec::with_capacity(instrs.len() + targets.len()), targets.into_iter().peekable());
-        for (index, instr) in (0..).zip(instrs.into_iter().map(Some).chain([None])) {
-            let label = targets.next_if_eq(&index).map(|target| InstrKind::Label(Label(target)));
-            body.extend(
-                label
-                    .map(|kind| self.cx.add(Instr { kind, location: None }))
-                    .into_iter()
-                    .chain(instr),
-            );
+        let first_offset = self.offsets.instrs.len() - instrs.len();
+        let mut body = Vec::with_capacity(instrs.len() + targets.len());
+        let mut done = 0;
+        for target in targets.into_iter().filter(|&target| target as usize <= instrs.len()) {
+            let index = target as usize;
+            body.extend(&instrs[std::mem::replace(&mut done, index)..index]);
+            let next =
+                self.offsets.instrs.get(first_offset + index).filter(|_| index < instrs.len());
+            let start = next.map_or(end, |&start| start as usize);
+            body.push(self.instr(start, InstrKind::Label(Label(target)), None));
         }
+        body.extend(&instrs[done..]);
+        drop(instrs);
         Ok(self.cx.list(body))
     }
 
@@ -237,17 +241,16 @@ impl<'text> Parser<'_, 'text> {
     }
 
     fn name_of(&mut self, word: &'text str) -> NameId {
-        if let Some(&name) = self.names.get(word) {
-            return name;
-        }
-        let kind = match word {
-            "return" => NameKind::Return,
-            "have_exception" => NameKind::HaveException,
-            "current_exception" => NameKind::CurrentException,
-            "throw_location" => NameKind::ThrowLocation,
-            _ => NameKind::Source(self.cx.ident(zencode::decode(word, &mut self.decoded))),
-        };
-        *self.names.entry(word).or_insert(self.cx.name(kind))
+        *self.names.entry(word).or_insert_with(|| {
+            let kind = match word {
+                "return" => NameKind::Return,
+                "have_exception" => NameKind::HaveException,
+                "current_exception" => NameKind::CurrentException,
+                "throw_location" => NameKind::ThrowLocation,
+                _ => NameKind::Source(self.cx.ident(zencode::decode(word, &mut self.decoded))),
+            };
+            self.cx.name(kind)
+        })
     }
 
     /// An unknown location is a second backtick, a counter, or a string that is no span.

@@ -9,7 +9,14 @@ use crate::*;
 impl Parser<'_, '_> {
     pub(super) fn ctyp(&mut self) -> Result<CtypId> {
         let ty = if self.text.eat("%") {
-            self.named_type()?
+            let (start, word) = (self.text.position(), self.text.word().unwrap_or_default());
+            if let Some(&known) = self.plain_types.get(word) {
+                return Ok(known);
+            }
+            let (after_word, ty) = (self.text.position(), self.named_type(start, word)?);
+            let ty = self.cx.add(ty);
+            self.plain_types.extend((self.text.position() == after_word).then_some((word, ty)));
+            return Ok(ty);
         } else if self.text.eat("&") {
             Ctyp::Ref(self.type_in_parentheses()?)
         } else if self.text.eat("(") {
@@ -22,8 +29,7 @@ impl Parser<'_, '_> {
         Ok(self.cx.add(ty))
     }
 
-    fn named_type(&mut self) -> Result<Ctyp> {
-        let (start, word) = (self.text.position(), self.text.word().unwrap_or_default());
+    fn named_type(&mut self, start: usize, word: &str) -> Result<Ctyp> {
         let (stem, size) =
             word.split_at(word.trim_end_matches(|last: char| last.is_ascii_digit()).len());
         Ok(match (stem, size.parse().ok().filter(|&size| size <= Ctyp::MAX_SIZE)) {
@@ -178,6 +184,22 @@ impl Parser<'_, '_> {
 
     /// A literal that needs no type written with it, or a reference.
     pub(super) fn plain_literal(&mut self) -> Result<Option<CvalId>> {
+        let word = match self.text.peek() {
+            Some(b'0'..=b'9' | b't' | b'f') => self.text.run(),
+            _ if self.text.is_at("()") => "()",
+            Some(b'a'..=b'z') => return Ok(None),
+            _ => return self.new_literal(),
+        };
+        if let Some(&known) = self.plain_literals.get(word) {
+            self.text.seek(self.text.position() + word.len());
+            return Ok(Some(known));
+        }
+        let literal = self.new_literal()?;
+        self.plain_literals.extend(literal.map(|literal| (word, literal)));
+        Ok(literal)
+    }
+
+    fn new_literal(&mut self) -> Result<Option<CvalId>> {
         let (literal, ty) = match self.text.peek() {
             Some(b'0'..=b'9' | b'-' | b'#') => match self.text.numeral()? {
                 Numeral::Bits(width, value) => return Ok(Some(self.cx.bits(width, value))),

@@ -50,9 +50,7 @@ pub fn check(cx: &Context, module: ModuleId) -> Vec<Violation> {
         checker.types(cdef, &mut problems);
         problems.extend(BodyChecker::check(cx, &declarations, kind));
         errors += problems.iter().filter(|(_, problem)| !problem.is_warning()).count();
-        violations.extend(
-            problems.into_iter().map(|(instr, problem)| Violation::new(cx, cdef, instr, problem)),
-        );
+        violations.extend(Violation::all(cx, cdef, problems));
         if errors >= MAX_ERRORS {
             break;
         }

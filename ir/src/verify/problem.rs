@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use hashbrown::HashMap;
+
 use crate::*;
 
 /// A broken rule. Names and types are spelled out, so that it outlives its context.
@@ -140,22 +142,30 @@ pub struct Violation {
     pub cdef: CdefId,
     /// The instruction, unless the problem is with the definition itself.
     pub instr: Option<InstrId>,
+    /// Where that instruction is among [`Context::instructions`] of the definition's body.
+    pub position: Option<usize>,
     /// The definition and the source location, in words.
     pub place: String,
 }
 
 impl Violation {
-    pub(super) fn new(
+    /// Places the problems of one definition.
+    pub(super) fn all(
         cx: &Context,
         cdef: CdefId,
-        instr: Option<InstrId>,
-        problem: Problem,
-    ) -> Self {
-        let mut place = cx[cdef].kind.describe(cx);
-        if let Some(location) = instr.and_then(|instr| cx[instr].location) {
-            place += &format!(" at {}", cx.describe(Some(location)));
-        }
-        Self { problem, cdef, instr, place }
+        problems: Vec<(Option<InstrId>, Problem)>,
+    ) -> impl Iterator<Item = Self> {
+        let body = cx[cdef].kind.body().filter(|_| !problems.is_empty());
+        let positions: HashMap<_, _> =
+            body.into_iter().flat_map(|body| cx.instructions(body)).zip(0..).collect();
+        problems.into_iter().map(move |(instr, problem)| {
+            let mut place = cx[cdef].kind.describe(cx);
+            if let Some(location) = instr.and_then(|instr| cx[instr].location) {
+                place += &format!(" at {}", cx.describe(Some(location)));
+            }
+            let position = instr.and_then(|instr| positions.get(&instr).copied());
+            Self { problem, cdef, instr, position, place }
+        })
     }
 
     /// Whether the module is valid all the same.

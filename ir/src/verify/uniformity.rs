@@ -75,13 +75,9 @@ pub fn verify_uniformity(
     }
 
     let divergent = graph.reachable(Vertex::Source);
-    let violations = collectives.into_iter().filter(|(.., region)| divergent.contains(region)).map(
-        |(instr, primitive, _)| {
-            let problem = Problem::Divergent(primitive.spelling().0);
-            Violation::new(cx, cdef, Some(instr), problem)
-        },
-    );
-    Violations::check(violations.collect())
+    let problems = (collectives.into_iter().filter(|(.., region)| divergent.contains(region)))
+        .map(|(instr, primitive, _)| (Some(instr), Problem::Divergent(primitive.spelling().0)));
+    Violations::check(Violation::all(cx, cdef, problems.collect()).collect())
 }
 
 /// An instruction whose bodies are being read.

@@ -466,7 +466,7 @@ fn a_thousand_seeded_faults_are_each_found_at_their_line() {
         let parsed = parse(&mut cx, &text).expect(&mutant);
         let violations = verify(&cx, parsed.module).expect_err(&mutant).0;
         assert_eq!(
-            text[..parsed.offsets.of(&violations)[0]].matches('\n').count(),
+            text[..parsed.offsets.of(&violations[0])].matches('\n').count(),
             index,
             "{mutant}"
         );

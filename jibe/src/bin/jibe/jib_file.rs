@@ -69,15 +69,13 @@ impl JibFile {
 
 impl Source {
     pub fn report(&self, violations: &[Violation], diagnostics: &mut Diagnostics) {
-        for (violation, start) in
-            violations.iter().zip(self.offsets.of(violations)).take(MOST_SHOWN)
-        {
+        for violation in violations.iter().take(MOST_SHOWN) {
             let level = if violation.is_warning() { Level::Warning } else { Level::Error };
             let note = format!("in {}", violation.place);
             self.show(
                 level,
                 &violation.problem.to_string(),
-                self.narrow(start, violation),
+                self.narrow(violation),
                 Some(&note),
                 diagnostics,
             );
@@ -92,7 +90,8 @@ impl Source {
     }
 
     /// The name that the problem is about, if it stands in this line, and else the instruction.
-    fn narrow(&self, start: usize, violation: &Violation) -> Range<usize> {
+    fn narrow(&self, violation: &Violation) -> Range<usize> {
+        let start = self.offsets.of(violation);
         let line = self.text[start..].split(['\n', '\r']).next().unwrap_or_default();
         let is_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
         let found = violation.problem.spellings().into_iter().find_map(|name| {
