@@ -1,18 +1,24 @@
 //! Passes over Jib. Each is a visitor in a file of its own; it takes a verified module and returns
 //! one that means the same, or the very same module if it had nothing to do.
 
+pub mod analysis;
+mod catalog;
 mod dead_code;
 mod expand_classify;
 mod fold;
 mod inline;
+mod interface;
+pub mod sail;
 
 use jibe_ir::{verify, verify_uniformity};
 use jibe_kernel::{Result, Source};
 
+pub use self::catalog::{Catalog, Optimiser, Pass, Pipeline, Watcher, pipeline};
 pub use self::dead_code::{remove_dead_code, remove_unreachable_functions};
 pub use self::expand_classify::expand_classify;
 pub use self::fold::fold_constants;
 pub use self::inline::inline_calls;
+pub use self::interface::Interface;
 
 /// Brings a kernel to *core form*, which a back end translates one instruction at a time: a single
 /// function, unless it recurses, in which only operators and plain primitives are left.

@@ -133,6 +133,7 @@ fn a_guard_can_ask_a_cached_fold() {
 }
 
 #[test]
+#[allow(clippy::diverging_sub_expression, reason = "a result that diverges must compile")]
 fn a_result_may_branch_and_build() {
     let rules = rules!(|cx: &mut Context| {
         /// Branches may mix ids and nodes.
@@ -142,7 +143,7 @@ fn a_result_may_branch_and_build() {
             2 => Add(x, if n > 0 { Neg(Neg(x)) } else { x }),
             _ => return None,
         },
-        unreached: Let(..) => return None,
+        unreached: Let(..) => unreachable!(),
         start: Program([]) => Program(vec![Function { name: "main".into(), body: Number(0) }]),
     });
     assert_eq!(
