@@ -5,6 +5,8 @@ use std::fmt;
 use jibe_ir::{Nearest, Violations};
 use jibe_kernel::Failure;
 
+use crate::Refusal;
+
 /// An error of a [`crate::Model`].
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
 pub enum Error {
@@ -20,6 +22,9 @@ pub enum Error {
     /// No register or `let`, or no field of one, has this name.
     #[error("there is no register, `let` or field {0:?}{1}")]
     UnknownRegister(String, Nearest),
+    /// The module was optimised for a host that does not do this.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
     /// An argument or a setting does not fit its type.
     #[error("{0}")]
     BadValue(String),

@@ -26,6 +26,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod assumptions;
 mod code;
 mod collections;
 mod convert;
@@ -38,18 +39,21 @@ mod machine;
 mod model;
 mod notation;
 mod ops;
+mod refusal;
 mod setup;
 mod slots;
 mod value;
 mod whole;
 mod world;
 
+pub use assumptions::Assumptions;
 pub use collections::{List, Parts};
 pub use device::Interpreter;
 pub use error::{Error, Frame, Trap};
 pub use jibe_kernel::Failure;
-pub use model::{Engine, Model};
+pub use model::{Engine, Model, START_UP_FUNCTION};
 pub use ops::apply;
+pub use refusal::Refusal;
 pub use setup::Setup;
 pub use value::{Real, Value};
 pub use world::{Register, World};

@@ -8,7 +8,10 @@ use crate::code::{Code, FunctionId, RoutineId};
 use crate::convert::within;
 use crate::machine::{Machine, Pause};
 use crate::world::{Part, Target};
-use crate::{Error, Register, Trap, Value, World};
+use crate::{Assumptions, Error, Register, Trap, Value, World};
+
+/// Start-up ends with a call of this function, if the module has it.
+pub const START_UP_FUNCTION: &str = "initialize_registers";
 
 /// Something that runs the functions of a module. Names are decoded: `decode`, not `zdecode`.
 pub trait Engine {
@@ -27,6 +30,7 @@ pub struct Model {
     pub(crate) code: Code,
     pub(crate) world: World,
     warnings: Vec<Violation>,
+    assumptions: Option<Assumptions>,
     spare_stack: Vec<Value>,
 }
 
@@ -41,6 +45,7 @@ impl Model {
         let code = Code::new(cx, module);
         Ok(Self {
             world: World::new(&code).map_err(outside_any_call)?,
+            assumptions: Assumptions::of(&code.cx, module),
             code,
             warnings,
             spare_stack: Vec::new(),
@@ -63,12 +68,13 @@ impl Model {
     }
 
     /// Adds or overrides the function that has this name, and the externs that have this string.
+    /// An optimised module may [refuse](crate::Refusal).
     pub fn define(
         &mut self,
         name: &str,
         function: impl FnMut(&mut World, &[Value]) -> Result<Value, Failure> + Clone + Send + 'static,
     ) -> Result<(), Error> {
-        for id in self.functions_named(name)? {
+        for id in self.overridable(name)? {
             self.redefine(id, function.clone());
         }
         Ok(())
@@ -110,8 +116,8 @@ impl Model {
             initialisers.into_iter().try_for_each(|(routine, _)| self.run(routine, &[]).map(drop));
         self.world.pinned.clear();
         result?;
-        match self.signature("initialize_registers") {
-            Ok(_) => self.call("initialize_registers", &[]).map(drop),
+        match self.signature(START_UP_FUNCTION) {
+            Ok(_) => self.call(START_UP_FUNCTION, &[]).map(drop),
             Err(_) => Ok(()),
         }
     }
@@ -193,11 +199,27 @@ impl Model {
         ))))
     }
 
+    /// The function of this name, if the host may call it.
+    fn callable(&self, name: &str) -> Result<FunctionId, Error> {
+        self.assumptions.iter().try_for_each(|assumed| assumed.check_call(name))?;
+        self.function(name)
+    }
+
     fn function(&self, name: &str) -> Result<FunctionId, Error> {
         let Code { cx, declarations, .. } = &self.code;
         let nearest = || Nearest::among(cx, name, declarations.signatures.keys().copied());
         let found = cx.find_ident(name).and_then(|name| self.code.function(name));
         found.ok_or_else(|| Error::UnknownFunction(name.to_owned(), nearest()))
+    }
+
+    /// What [`Model::define`] replaces for this name, if the host may.
+    pub(crate) fn overridable(&self, name: &str) -> Result<Vec<FunctionId>, Error> {
+        let (Code { cx, declarations, .. }, found) = (&self.code, self.functions_named(name)?);
+        if let Some(assumed) = &self.assumptions {
+            let mut names = found.iter().map(|&id| self.code.heading(id).0);
+            names.try_for_each(|name| assumed.check_override(cx, declarations, name))?;
+        }
+        Ok(found)
     }
 
     pub(crate) fn functions_named(&self, name: &str) -> Result<Vec<FunctionId>, Error> {
@@ -208,6 +230,7 @@ impl Model {
     }
 
     pub(crate) fn part(&self, path: &str) -> Result<Part, Error> {
+        self.assumptions.iter().try_for_each(|assumed| assumed.check_access(path))?;
         let Code { cx, declarations, globals, .. } = &self.code;
         let source = |&name: &NameId| {
             if let NameKind::Source(ident) = cx[name].kind { Some(ident) } else { None }
@@ -236,7 +259,7 @@ impl Model {
 
 impl Engine for Model {
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value, Error> {
-        let (id, cx) = (self.function(function)?, &self.code.cx);
+        let (id, cx) = (self.callable(function)?, &self.code.cx);
         let parameters = &cx[self.code.declarations.signatures[id.0].parameters];
         let takes_unit = matches!(parameters[..], [only] if cx[only] == Ctyp::Unit);
         let arguments = if arguments.is_empty() && takes_unit { &[Value::Unit] } else { arguments };

@@ -21,7 +21,9 @@ impl Setup {
     /// One of Isla's configuration files serves many versions of a model.
     pub fn remove_unknown(&mut self, model: &Model) -> Vec<String> {
         let stubs = self.stubs.extract_if(.., |(name, _)| model.functions_named(name).is_err());
-        let settings = self.settings.extract_if(.., |(path, _)| model.part(path).is_err());
+        let settings = self.settings.extract_if(.., |(path, _)| {
+            matches!(model.part(path), Err(Error::UnknownRegister(..)))
+        });
         settings.chain(stubs).map(|(name, _)| name).collect()
     }
 
@@ -31,7 +33,7 @@ impl Setup {
             model.parse(text, ty).map_err(|error| Error::BadValue(format!("for {name:?}: {error}")))
         };
         for (name, text) in &self.stubs {
-            for id in model.functions_named(name)? {
+            for id in model.overridable(name)? {
                 let value = value_of(model, name, text, model.code.heading(id).2)?;
                 model.redefine(id, move |_, _| Ok(value.clone()));
             }

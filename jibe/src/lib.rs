@@ -15,6 +15,7 @@
 mod choice;
 mod files;
 mod observe;
+mod replace;
 
 #[cfg(feature = "vulkan")]
 pub use jibe_backend_vulkan as vulkan;
@@ -26,3 +27,4 @@ pub use {
 pub use self::choice::{DeviceKind, DeviceRequest, SMALL_JOB_BYTES};
 pub use self::files::{MAX_TEXT_BYTES, parse_isla_config, read_jib};
 pub use self::observe::observe_kernels;
+pub use self::replace::replace_file;

@@ -8,6 +8,7 @@ mod expand_classify;
 mod fold;
 mod inline;
 mod interface;
+mod interface_names;
 pub mod sail;
 
 use jibe_ir::{verify, verify_uniformity};
@@ -19,6 +20,7 @@ pub use self::expand_classify::expand_classify;
 pub use self::fold::fold_constants;
 pub use self::inline::inline_calls;
 pub use self::interface::Interface;
+pub use self::interface_names::{Globals, InterfaceError, InterfaceNames};
 
 /// Brings a kernel to *core form*, which a back end translates one instruction at a time: a single
 /// function, unless it recurses, in which only operators and plain primitives are left.

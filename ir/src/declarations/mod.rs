@@ -134,6 +134,15 @@ impl Declarations {
 }
 
 impl Context {
+    /// The `val`s and the body that a module has for a function.
+    pub fn definitions_of(&self, module: ModuleId, name: IdentId) -> impl Iterator<Item = CdefId> {
+        self[module].iter().copied().filter(move |&cdef| match self[cdef].kind {
+            CdefKind::Val(val) => val.name == name,
+            CdefKind::Fundef(function) => function.name == name,
+            _ => false,
+        })
+    }
+
     /// The position and the value of a field of a struct literal whose struct is not defined.
     /// Sail emits such literals, only to take one field of them.
     pub fn undeclared_field(

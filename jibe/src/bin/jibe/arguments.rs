@@ -8,6 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use jibe::lexers::Language;
 
+use crate::opt_arguments::Opt;
+
 /// Compiler passes and GPU kernels in Jib, and a comment lexer made of them
 #[derive(Parser)]
 #[command(name = "jibe", version)]
@@ -37,6 +39,10 @@ pub enum Command {
     /// Print a Jib file in the readable form, or as Isla reads it
     #[command(after_help = "Example:\n  jibe print riscv64.ir --fn decode --no-locations")]
     Print(Print),
+    /// Run passes on a Jib file
+    #[command(after_help = "Examples:\n  jibe opt riscv64.ir -O --keep decode -o decode.jib\n  \
+        jibe opt riscv64.ir -O --fn decode --html decode.html -o /dev/null")]
+    Opt(Box<Opt>),
     /// Run the `main` of a Jib file, or call a function and print its result
     #[command(after_help = "Example:\n  jibe run riscv64.ir --fn decode 0x00500093")]
     Run(Run),
@@ -100,6 +106,12 @@ pub struct Print {
     /// The form to print
     #[arg(long, value_enum, default_value_t = JibFormat::Readable)]
     pub format: JibFormat,
+    #[command(flatten)]
+    pub layout: Layout,
+}
+
+#[derive(Args)]
+pub struct Layout {
     /// Break lines to fit so many columns [default: the terminal's, or 100]
     #[arg(long)]
     pub width: Option<usize>,
@@ -146,7 +158,7 @@ pub struct SetupOptions {
     pub config: Option<PathBuf>,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.trim().to_owned(), value.to_owned()))
 }

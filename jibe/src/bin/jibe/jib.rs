@@ -4,16 +4,13 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use jibe::interp::{Engine, Error, Failure, Model, Setup};
-use jibe::ir::{CdefKind, Context, Declarations, ModuleId, Nearest, verify, write_sail};
+use jibe::ir::{CdefKind, Context, Declarations, ModuleId, write_sail};
 use jibe::visit::Ir;
 
-use crate::Stop;
 use crate::arguments::{Device, JibFormat, Print, Run, SetupOptions};
 use crate::jib_file::JibFile;
 use crate::terminal::{self, Diagnostics, shown};
-
-/// The width of the readable form where there is no terminal to ask.
-const USUAL_WIDTH: usize = 100;
+use crate::{Stop, output};
 
 pub fn check(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<(), Stop> {
     for path in paths {
@@ -45,51 +42,28 @@ fn check_one(path: &Path, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
 }
 
 pub fn print(options: &Print, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
-    let JibFile { mut cx, module, source } = JibFile::load(&options.file, diagnostics)?;
-    let selected = options
-        .function
-        .as_deref()
-        .map_or(Ok(module), |name| only_function(&mut cx, module, name))?;
-    let width = options
-        .width
-        .or(terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into()));
-    let mut out = terminal::stdout();
-    match options.format {
-        _ if options.list => list(&cx, selected, &mut out)?,
-        JibFormat::Readable => {
-            let printed = cx.display(selected).width(width.unwrap_or(USUAL_WIDTH));
-            write!(
-                out,
-                "{}",
-                if options.no_locations { printed } else { printed.with_locations() }
-            )?;
+    let mut file = JibFile::load(&options.file, diagnostics)?;
+    let function = options.function.as_deref().map(|name| file.function(name)).transpose()?;
+    let selected = match function {
+        Some(name) => {
+            let definitions = file.cx.definitions_of(file.module, name).collect::<Vec<_>>();
+            file.cx.list(definitions)
         }
-        JibFormat::Jib => {
-            if let Err(violations) = verify(&cx, module) {
-                source.report(&violations.0, diagnostics);
-                return Err(Stop::Reported);
-            }
-            let text =
-                write_sail(&cx, selected).map_err(|error| Stop::Message(error.to_string()))?;
-            terminal::SourceWriter::for_stdout().write(&mut out, text.as_bytes())?;
-        }
-    }
-    Ok(out.flush()?)
-}
-
-fn only_function(cx: &mut Context, module: ModuleId, name: &str) -> Result<ModuleId, Error> {
-    let is_its = |kind| match kind {
-        CdefKind::Val(val) => &*cx[val.name].0 == name,
-        CdefKind::Fundef(function) => &*cx[function.name].0 == name,
-        _ => false,
+        None => file.module,
     };
-    let definitions: Vec<_> =
-        cx[module].iter().copied().filter(|&cdef| is_its(cx[cdef].kind)).collect();
-    if definitions.is_empty() {
-        let known = Declarations::of(cx, module).signatures.into_keys();
-        return Err(Error::UnknownFunction(name.to_owned(), Nearest::among(cx, name, known)));
+    if options.list {
+        let mut out = terminal::stdout();
+        list(&file.cx, selected, &mut out)?;
+        return Ok(out.flush()?);
     }
-    Ok(cx.list(definitions))
+    let text = match options.format {
+        JibFormat::Readable => output::readable(&file.cx, selected, &options.layout, None),
+        JibFormat::Jib => {
+            file.verify(diagnostics)?;
+            write_sail(&file.cx, selected).map_err(Stop::because)?
+        }
+    };
+    output::write(None, &text)
 }
 
 fn list(cx: &Context, module: ModuleId, out: &mut impl Write) -> io::Result<()> {

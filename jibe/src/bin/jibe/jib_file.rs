@@ -7,7 +7,9 @@ use std::path::Path;
 
 use annotate_snippets::{Level, Renderer, Snippet};
 use jibe::interp::{Error, Model};
-use jibe::ir::{Context, ModuleId, Offsets, Violation, parse};
+use jibe::ir::{
+    Context, Declarations, IdentId, ModuleId, Nearest, Offsets, Violation, parse, verify,
+};
 
 use crate::Stop;
 use crate::terminal::{Diagnostics, escape_controls, shown};
@@ -52,6 +54,24 @@ impl JibFile {
                 Err(Stop::Reported)
             }
         }
+    }
+
+    /// The function or the extern of this name.
+    pub fn function(&self, name: &str) -> Result<IdentId, Error> {
+        let Self { cx, module, .. } = self;
+        let is_defined = |&name: &IdentId| cx.definitions_of(*module, name).next().is_some();
+        cx.find_ident(name).filter(is_defined).ok_or_else(|| {
+            let known = Declarations::of(cx, *module).signatures.into_keys();
+            Error::UnknownFunction(name.to_owned(), Nearest::among(cx, name, known))
+        })
+    }
+
+    /// Shows its errors, if it has any.
+    pub fn verify(&self, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
+        verify(&self.cx, self.module).map_err(|violations| {
+            self.source.report(&violations.0, diagnostics);
+            Stop::Reported
+        })
     }
 
     /// Verifies it, and shows its errors if it has any.

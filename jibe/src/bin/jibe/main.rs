@@ -5,6 +5,9 @@ mod devices;
 mod jib;
 mod jib_file;
 mod lex;
+mod opt;
+mod opt_arguments;
+mod output;
 mod report;
 mod sources;
 mod terminal;
@@ -20,6 +23,12 @@ enum Stop {
     /// The diagnostics are out already.
     Reported,
     Output(io::Error),
+}
+
+impl Stop {
+    fn because(error: impl std::fmt::Display) -> Self {
+        Self::Message(error.to_string())
+    }
 }
 
 impl From<jibe::kernel::Error> for Stop {
@@ -47,6 +56,7 @@ fn main() -> ExitCode {
         Command::Strip { input } => lex::strip(&input, &mut diagnostics),
         Command::Check { files } => jib::check(&files, &mut diagnostics),
         Command::Print(options) => jib::print(&options, &mut diagnostics),
+        Command::Opt(options) => opt::opt(&options, &mut diagnostics),
         Command::Run(options) => jib::run(&options, &mut diagnostics),
         Command::Devices => devices::list(),
     };

@@ -1,0 +1,107 @@
+//! `jibe opt`.
+
+use std::io::{self, Write};
+
+use jibe::ir::{Context, IdentId, ModuleId, verify, write_sail};
+use jibe::passes::analysis::Census;
+use jibe::passes::{Interface, Optimiser, Pipeline, pipeline};
+use jibe::visit::{Dump, Report, When};
+
+use crate::arguments::JibFormat;
+use crate::jib_file::JibFile;
+use crate::opt_arguments::Opt;
+use crate::terminal::{Diagnostics, HEADING};
+use crate::{Stop, output};
+
+pub fn opt(options: &Opt, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
+    let Some(path) = options.file.as_ref().filter(|_| !options.list_passes) else {
+        return Ok(list_passes()?);
+    };
+    let file = JibFile::load(path, diagnostics)?;
+    file.verify(diagnostics)?;
+    let function = options.watch.function.as_deref().map(|name| file.function(name)).transpose()?;
+    let JibFile { mut cx, module, .. } = file;
+    let interface = options.host.names().resolve(&mut cx, module).map_err(Stop::because)?;
+    let optimiser = Optimiser::new(&interface);
+
+    let mut pipeline = with_dumps(chosen_passes(options, optimiser)?, options, function);
+    let (result, report) = pipeline.run(&mut cx, module).map_err(Stop::because)?;
+    report.cycles.iter().for_each(|cycle| diagnostics.warning(cycle));
+    if options.watch.stats {
+        _ = show_statistics(report, Census::of(&cx, module), Census::of(&cx, result));
+    }
+    output::write(options.output.as_deref(), &text_of(&mut cx, result, options)?)
+}
+
+fn list_passes() -> io::Result<()> {
+    let entries = Vec::from_iter(Optimiser::new(&Interface::default()).catalog().entries());
+    let width = entries.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let mut out = anstream::stdout();
+    (entries.iter())
+        .try_for_each(|(name, line)| writeln!(out, "{HEADING}{name:width$}{HEADING:#}  {line}"))
+}
+
+fn chosen_passes<'a>(options: &Opt, optimiser: Optimiser<'a>) -> Result<Pipeline<'a>, Stop> {
+    let passes = match &options.passes {
+        Some(list) => optimiser.catalog().parse(list).map_err(Stop::because)?,
+        None => optimiser.passes(),
+    };
+    Ok(pipeline(passes, options.watch.verify_each).limit(options.watch.limit.unwrap_or(u64::MAX)))
+}
+
+fn with_dumps<'a>(
+    mut pipeline: Pipeline<'a>,
+    options: &Opt,
+    function: Option<IdentId>,
+) -> Pipeline<'a> {
+    let watch = &options.watch;
+    let dumps = [
+        (When::Before, &watch.dump_before),
+        (When::After, &watch.dump_after),
+        (When::Changed, &watch.dump_changes),
+    ];
+    for (when, passes) in dumps {
+        if let Some(passes) = passes {
+            pipeline = pipeline.dump(Dump::new(when, io::stderr()).only(passes));
+        }
+    }
+    let Some(function) = function else { return pipeline };
+    pipeline.printer(move |cx, module| {
+        cx.definitions_of(module, function).map(|cdef| cx.display(cdef).to_string()).collect()
+    })
+}
+
+fn show_statistics(report: Report, before: Census, after: Census) -> io::Result<()> {
+    let mut out = io::stderr().lock();
+    // The cycles are out already, as warnings.
+    writeln!(out, "{}", Report { cycles: Vec::new(), ..report })?;
+    writeln!(out, "{:>10} {:>10} {:>8}", "before", "after", "change")?;
+    let rows = [
+        (before.instructions, after.instructions, "instructions"),
+        (before.unbounded_integers, after.unbounded_integers, "%i locals"),
+        (before.unbounded_bits, after.unbounded_bits, "%bv locals"),
+        (before.unbounded_locals(), after.unbounded_locals(), "%i and %bv locals"),
+    ];
+    rows.into_iter().try_for_each(|(before, after, what)| {
+        let change = match before {
+            0 => String::new(),
+            _ => format!("{:+.1}%", 100.0 * (after as f64 / before as f64 - 1.0)),
+        };
+        writeln!(out, "{before:>10} {after:>10} {change:>8}  {what}")
+    })
+}
+
+/// Nothing is written that does not verify.
+fn text_of(cx: &mut Context, module: ModuleId, options: &Opt) -> Result<String, Stop> {
+    verify(cx, module).map_err(|violations| {
+        Stop::Message(format!(
+            "a pass has made the module invalid, and `--verify-each` says which: {violations}"
+        ))
+    })?;
+    match options.format {
+        JibFormat::Readable => {
+            Ok(output::readable(cx, module, &options.layout, options.output.as_deref()))
+        }
+        JibFormat::Jib => write_sail(cx, module).map_err(Stop::because),
+    }
+}
