@@ -50,6 +50,7 @@ pub use assumptions::Assumptions;
 pub use collections::{List, Parts};
 pub use device::Interpreter;
 pub use error::{Error, Frame, Trap};
+pub use externs::{Library, Reach};
 pub use jibe_kernel::Failure;
 pub use model::{Engine, Model, START_UP_FUNCTION};
 pub use ops::apply;

@@ -33,6 +33,7 @@ pub(crate) fn evaluate<N: Whole>(op: Op, operands: &[&Value]) -> Result<Value, T
                 list.split().ok_or_else(|| Failure::Other("the list is empty".to_owned()))?;
             if op == Op::ListHd { head.clone() } else { Value::List(tail.clone()) }
         }
+        (Op::ToBits(width), [n]) => Bits::wrap(width, integer::<N>(n)?)?,
         (_, [a @ (Value::Int(_) | Value::BigInt(_)), b]) => {
             on_integers::<N>(op, integer(a)?, integer(b)?)?
         }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use jibe_ir::{Context, Ctyp, Cval, CvalId, IdentId, Literal};
+use jibe_ir::{Context, Ctyp, Cval, CvalId, IdentId, Literal, Text};
+use jibe_visit::Ir;
 use num_bigint::BigInt;
 
 use crate::{List, Parts, Register};
@@ -111,10 +112,17 @@ impl Value {
         })
     }
 
-    /// The value as a literal of the type `ty`, if it is a number, a bit vector or a truth value.
+    /// The value as a literal of the type `ty`, unless it is a real or has parts.
     pub fn to_literal(&self, cx: &mut Context, ty: Ctyp) -> Option<CvalId> {
         let literal = match *self {
+            Self::Unit => Literal::Unit,
             Self::Bool(value) => Literal::Bool(value),
+            Self::String(ref bytes) => Literal::String(cx.add(Text::from_bytes(bytes))),
+            Self::Member(member) if let Ctyp::Enum(_) = ty => {
+                let ty = cx.add(ty);
+                return Some(cx.add(Cval::Member(member, ty)));
+            }
+            Self::Member(member) => Literal::Enum(member),
             Self::Int(value) => Literal::Int(cx.number(value)),
             Self::BigInt(ref value) => Literal::Int(cx.number(BigInt::clone(value))),
             Self::Bits(width, value) => Literal::Bits { width, value: cx.number(value) },

@@ -84,11 +84,9 @@ impl World {
                 (_, None) => Target::Missing,
             }
         });
-        let (stdout, stderr, (pages, tags)) =
-            (Box::new(io::stdout()), Box::new(io::stderr()), Default::default());
         Ok(Self {
             registers,
-            outside: Outside { stdout, stderr, pages, tags, cycles: 0 },
+            outside: Outside::new(io::stdout(), io::stderr()),
             targets: targets.collect(),
             pinned: Vec::new(),
         })
@@ -166,6 +164,14 @@ impl IndexMut<Register> for World {
 }
 
 impl Outside {
+    pub(crate) fn new(
+        stdout: impl Write + Send + 'static,
+        stderr: impl Write + Send + 'static,
+    ) -> Self {
+        let (pages, tags) = Default::default();
+        Self { stdout: Box::new(stdout), stderr: Box::new(stderr), pages, tags, cycles: 0 }
+    }
+
     pub(crate) fn read(&self, address: u64, length: usize) -> Vec<u8> {
         let byte = |(page, offset)| self.pages.get(&page).map_or(0, |page| page[offset]);
         places(address).take(length).map(byte).collect()

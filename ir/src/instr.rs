@@ -126,7 +126,7 @@ impl Destination {
 }
 
 /// What a call calls.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Node)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
 pub enum Callee {
     /// A declared function or constructor.
     Function(IdentId),

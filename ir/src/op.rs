@@ -103,6 +103,8 @@ pub enum Op {
     LeadingZeros,
     /// How many zeros are below the lowest one, as a `%bv32`: the width, if there is none.
     TrailingZeros,
+    /// So many of the low bits of an integer, in two's complement.
+    ToBits(u32),
 }
 
 impl Op {
@@ -197,6 +199,7 @@ impl Op {
             CountOnes,
             LeadingZeros,
             TrailingZeros,
+            ToBits(number.unwrap_or(0)),
         ];
         Self::sails(number.unwrap_or(0))
             .into_iter()
@@ -256,6 +259,7 @@ impl Op {
             Self::CountOnes => plain("count_ones"),
             Self::LeadingZeros => plain("leading_zeros"),
             Self::TrailingZeros => plain("trailing_zeros"),
+            Self::ToBits(width) => ("to_bits", Some(width)),
         }
     }
 
@@ -274,7 +278,7 @@ impl Op {
         matches!(self, Bvnot | Bvor | Bvand | Bvxor | Bvadd | Bvsub | Bvmul | Bvudiv | Bvurem)
             || matches!(self, Bvshl | Bvlshr | Bvashr | Bvreverse | Bvaccess | Concat | SetSlice)
             || matches!(self, ZeroExtend(_) | SignExtend(_) | Slice(_) | Sslice(_) | Replicate(_))
-            || matches!(self, CountOnes | LeadingZeros | TrailingZeros)
+            || matches!(self, CountOnes | LeadingZeros | TrailingZeros | ToBits(_))
     }
 
     /// The type of the result, or `None` if the operands do not fit.
@@ -310,6 +314,7 @@ impl Op {
             (Bvshl | Bvlshr | Bvashr, &[v, amount]) if v.is_bits() && amount.is_bits() => v,
             (Bvult | Bvule, &[a, b]) if same_bits(a, b) => Bool,
             (CountOnes | LeadingZeros | TrailingZeros, &[v]) if v.is_bits() => Fbits(32),
+            (ToBits(width), &[n]) if n.is_int() => Fbits(width),
             (Bvaccess, &[v, i]) if v.is_bits() && i.is_int() => Fbits(1),
             (Concat, &[a, b]) if a.is_bits() && b.is_bits() => match a.width().zip(b.width()) {
                 Some((high, low)) => Fbits(high.checked_add(low)?),

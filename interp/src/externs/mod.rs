@@ -1,13 +1,16 @@
 //! The externs of Sail's library, by the string that a `val` gives for them.
 
 mod bits;
+mod library;
 mod numbers;
+mod printing;
 mod state;
 mod strings;
 
 use jibe_ir::{Builtin, Op};
 use jibe_kernel::Failure;
 
+pub use self::library::{Library, Reach};
 use crate::whole::{Bits, Trouble, Whole, ill_typed, integer};
 use crate::world::Outside;
 use crate::{List, Real, Value};
@@ -25,7 +28,14 @@ pub(crate) const DEREFERENCE: Native = |_, registers, arguments| match arguments
 };
 
 pub(crate) fn find(name: &str) -> Option<Native> {
-    let groups = [numbers::find, bits::find, strings::find, state::find, state::find_ignored];
+    let groups = [
+        numbers::find,
+        bits::find,
+        strings::find,
+        printing::find,
+        state::find,
+        state::find_ignored,
+    ];
     groups.iter().find_map(|find| find(name)).or((name == "reg_deref").then_some(DEREFERENCE))
 }
 

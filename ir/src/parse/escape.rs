@@ -10,6 +10,22 @@ use crate::Text;
 const STAND_INS: u32 = 0x10_FF00;
 
 impl Text {
+    /// The text of a string with these bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        let stand_in = |byte: u8| char::from_u32(STAND_INS + u32::from(byte));
+        let mut text = String::new();
+        for chunk in bytes.utf8_chunks() {
+            for character in chunk.valid().chars() {
+                match Self::byte_behind(character) {
+                    Some(_) => text.extend(character.to_string().bytes().filter_map(stand_in)),
+                    None => text.push(character),
+                }
+            }
+            text.extend(chunk.invalid().iter().copied().filter_map(stand_in));
+        }
+        Self(text.into())
+    }
+
     /// The bytes of the string that it is.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.0.len());
@@ -34,18 +50,7 @@ pub(super) fn unescape(literal: &str, is_rust: bool) -> Cow<'_, str> {
     if literal.is_ascii() && !literal.contains('\\') {
         return literal.into();
     }
-    let stand_in = |byte: u8| char::from_u32(STAND_INS + u32::from(byte));
-    let mut text = String::new();
-    for chunk in bytes(literal, is_rust).utf8_chunks() {
-        for character in chunk.valid().chars() {
-            match Text::byte_behind(character) {
-                Some(_) => text.extend(character.to_string().bytes().filter_map(stand_in)),
-                None => text.push(character),
-            }
-        }
-        text.extend(chunk.invalid().iter().copied().filter_map(stand_in));
-    }
-    text.into()
+    String::from(Text::from_bytes(&bytes(literal, is_rust)).0).into()
 }
 
 /// An escape that is not known stands for itself.

@@ -44,7 +44,15 @@ impl Generator {
                 Idiv,
                 Irem,
             ]);
-            ops.extend([Unsigned(64), Signed(64), Bvaccess, Sslice(64), SetSlice, Replicate(2)]);
+            ops.extend([
+                Unsigned(64),
+                Signed(64),
+                Bvaccess,
+                Sslice(64),
+                SetSlice,
+                Replicate(2),
+                ToBits(5),
+            ]);
         }
         let [boolean, int] = [Ctyp::Bool, Ctyp::Fint(64)].map(|ty| self.b.add(ty));
         let mut tuples = Vec::new();
