@@ -1,11 +1,13 @@
 //! Random Jib that the verifier accepts, for property tests and fuzzing.
 
 mod instruction;
+mod program;
 mod value;
 
 use fastrand::Rng;
 use jibe_visit::Ir;
 
+pub use self::program::program;
 use self::value::Application;
 use crate::*;
 

@@ -1,0 +1,121 @@
+//! No pass changes what a program does.
+//!
+//! Two variables turn the quick run into a hunt. `JIBE_SEEDS` is a range of random programs, and
+//! `JIBE_PASSES` is `-O` or a list as `jibe opt -p` takes; several go between semicolons.
+//!
+//! ```sh
+//! JIBE_SEEDS=0..5000 JIBE_PASSES='-O; fold-tree, structure' \
+//!     cargo test -p jibe-passes --test optimise random_programs -- --nocapture
+//! ```
+//!
+//! Each seed is printed as it starts, for the sake of a program that no longer ends. A failure
+//! leaves the module and what the passes made of it in `target/tmp`.
+
+mod differential;
+mod host;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+
+use jibe_ir::{Context, ModuleId, random};
+
+use self::differential::{Mismatch, OPTIMISE, Subject, every_pass, some_sequence};
+use self::host::{Freedom, Host};
+
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(range) = std::env::var("JIBE_SEEDS") else { return usual };
+    let (start, end) = range.split_once("..").expect("JIBE_SEEDS is a range, such as 0..100");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+fn chosen_or(usual: impl IntoIterator<Item = String>) -> Vec<String> {
+    match std::env::var("JIBE_PASSES") {
+        Ok(lists) => lists.split(';').map(|list| list.trim().to_owned()).collect(),
+        Err(_) => usual.into_iter().collect(),
+    }
+}
+
+/// Fails with a line for each mismatch, and the first of them in full.
+fn report(mismatches: impl Iterator<Item = Mismatch>) {
+    let mismatches = Vec::from_iter(mismatches.take(20));
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    for Mismatch { subject, before, after, .. } in mismatches.iter().rev() {
+        for (text, ending) in [(before, "before"), (after, "after")] {
+            std::fs::write(folder.join(format!("{subject}.{ending}.jib")), text).unwrap();
+        }
+    }
+    let Some(first) = mismatches.first() else { return };
+    let lines = String::from_iter(mismatches.iter().map(|mismatch| format!("{mismatch}\n")));
+    let is_short = first.before.len() < 200_000;
+    panic!("{}\n{lines}", if is_short { &first.before } else { "" });
+}
+
+#[test]
+fn random_programs_do_the_same_after_any_passes() {
+    report(seeds(0..60).filter_map(|seed| {
+        println!("seed {seed}");
+        let lists = chosen_or(differential::usual_lists(seed));
+        differential::check_random_program(seed, &lists).err()
+    }));
+}
+
+#[test]
+fn most_random_mains_end_well_and_the_rest_fail_in_many_ways() {
+    let (mut failures, mut lines, count) = (Vec::new(), 0, 300);
+    for seed in 0..count {
+        let (cx, module) = random::program(seed as u64);
+        let seen = Host::of_main(&cx, module).observe(&cx, module).unwrap();
+        lines += seen.lines().count();
+        let failure = seen.lines().find_map(|line| line.split_once(" fails: "));
+        failures.extend(failure.map(|(_, why)| why.chars().take(14).collect::<String>()));
+    }
+    let kinds = BTreeSet::from_iter(&failures);
+    println!("{} of {count} fail, after {} lines each: {kinds:?}", failures.len(), lines / count);
+    assert!((count / 10..count * 3 / 10).contains(&failures.len()));
+    assert!(kinds.len() >= 6 && lines > 40 * count);
+}
+
+#[test]
+fn sails_programs_do_the_same_after_any_passes() {
+    report(support::programs().zip(0..).filter_map(|((name, cx, module), seed)| {
+        let subject = Subject { name: &name, cx: &cx, module };
+        if name.starts_with("work_") {
+            let lists = chosen_or([OPTIMISE.to_owned()]);
+            return subject.check(&Host::of_main(&cx, module), &lists).err();
+        }
+        subject
+            .check_hosts(seed, Freedom::Careful, &chosen_or(differential::usual_lists(seed)))
+            .err()
+    }));
+}
+
+fn verify_after(
+    name: &str,
+    cx: &Context,
+    module: ModuleId,
+    lists: Vec<String>,
+) -> Option<Mismatch> {
+    let (subject, interface) = (Subject { name, cx, module }, Default::default());
+    lists.iter().find_map(|list| subject.transform(&interface, list).err())
+}
+
+#[test]
+fn any_module_verifies_after_any_passes() {
+    report(seeds(0..150).filter_map(|seed| {
+        let (cx, module) = random::module(seed);
+        let lists = chosen_or(every_pass().chain([some_sequence(seed), OPTIMISE.to_owned()]));
+        verify_after(&format!("module-{seed}"), &cx, module, lists)
+    }));
+}
+
+#[test]
+fn the_public_models_verify_after_any_pass() {
+    let lists = || every_pass().chain([OPTIMISE.to_owned()]);
+    report(
+        support::corpus()
+            .filter_map(|(name, cx, module)| verify_after(&name, &cx, module, chosen_or(lists()))),
+    );
+}
