@@ -37,6 +37,13 @@ impl Context {
         self.all_instructions(module).any(|instr| matches!(self[instr].kind, InstrKind::Throw(_)))
     }
 
+    /// Whether this is a jump on `have_exception`. Sail's own output has one after each call that
+    /// can throw, so the exception of a call that one follows does not leave by itself.
+    pub fn tests_for_exception(&self, instr: InstrId) -> bool {
+        let InstrKind::Jump(condition, _) = self[instr].kind else { return false };
+        self.read_variables(condition).any(|name| self[name].kind == NameKind::HaveException)
+    }
+
     /// The instructions of every body of a module.
     pub fn all_instructions(&self, module: ModuleId) -> impl Iterator<Item = InstrId> {
         let bodies = self[module].iter().filter_map(|&cdef| self[cdef].kind.body());
@@ -163,7 +170,7 @@ impl Flattener {
                     InstrKind::Throw(_) => Condition::Always,
                     InstrKind::Funcall(Call { callee: Callee::Function(_), .. })
                         if (self.has_throws || handler.is_some())
-                            && !tests_for_exception(cx, next) =>
+                            && !matches!(next, Some(Statement::Instr(next)) if cx.tests_for_exception(next)) =>
                     {
                         Condition::Thrown
                     }
@@ -196,11 +203,4 @@ impl Flattener {
     fn place(&mut self, Mark(mark): Mark) {
         self.marks[mark] = self.steps.len();
     }
-}
-
-/// Sail's own output handles its exceptions with a jump after each call.
-fn tests_for_exception(cx: &Context, statement: Option<Statement>) -> bool {
-    let Some(Statement::Instr(instr)) = statement else { return false };
-    let InstrKind::Jump(condition, _) = cx[instr].kind else { return false };
-    cx.read_variables(condition).any(|name| cx[name].kind == NameKind::HaveException)
 }

@@ -50,7 +50,7 @@ mod statements;
 mod typing;
 mod verify;
 mod write;
-mod zencode;
+pub mod zencode;
 
 pub use builder::Builder;
 pub use builtin::Builtin;

@@ -4,8 +4,8 @@
 const ESCAPED: &[u8; 33] = b" !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~";
 const CODES: &[u8; 33] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVW";
 
-/// A name without the leading `z`, as hand-written files have them, stands for itself.
-pub(crate) fn decode<'a>(encoded: &'a str, name: &'a mut String) -> &'a str {
+/// Decodes into `name`. A name without the leading `z`, as hand-written files have them, stands for itself.
+pub fn decode<'a>(encoded: &'a str, name: &'a mut String) -> &'a str {
     let Some(rest) = encoded.strip_prefix('z') else { return encoded };
     name.clear();
     // The parser's words are ASCII. The mask shows the compiler that a character is one byte.
@@ -22,7 +22,7 @@ pub(crate) fn decode<'a>(encoded: &'a str, name: &'a mut String) -> &'a str {
 }
 
 /// Appends the encoding of `name`, unless it has a character with none.
-pub(crate) fn encode(name: &str, out: &mut String) -> Option<()> {
+pub fn encode(name: &str, out: &mut String) -> Option<()> {
     out.push('z');
     for byte in name.bytes() {
         match byte {

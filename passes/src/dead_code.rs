@@ -1,9 +1,10 @@
-//! Removing what no run can observe: unused locals, code that nothing reaches, empty blocks, and
-//! functions that nothing calls.
+//! Removing what no run can observe: unused locals, code that nothing reaches, and empty blocks.
 
 use hashbrown::{HashMap, HashSet};
 use jibe_ir::*;
 use jibe_visit::{Action::*, Ir, Splice};
+
+use crate::tree::can_fail;
 
 /// Removes dead instructions. Those that can fail stay, so the same runs fail.
 ///
@@ -12,40 +13,6 @@ use jibe_visit::{Action::*, Ir, Splice};
 pub fn remove_dead_code(cx: &mut Context, module: ModuleId) -> ModuleId {
     let globals = Declarations::of(cx, module).globals.into_keys().collect();
     cx.visit(&mut Sweeper { globals, live: HashSet::new() }, module)
-}
-
-/// Removes the functions that neither `roots` nor an initialiser can call, and their `val`s.
-pub fn remove_unreachable_functions(
-    cx: &mut Context,
-    module: ModuleId,
-    roots: &[IdentId],
-) -> ModuleId {
-    let functions = Declarations::of(cx, module).functions;
-    let callees = |body| {
-        cx.instructions(body).filter_map(|instr| match cx[instr].kind {
-            InstrKind::Funcall(Call {
-                callee: Callee::Function(name) | Callee::Extern(_, name),
-                ..
-            }) => Some(name),
-            _ => None,
-        })
-    };
-    let initialisers = cx[module].iter().filter_map(|&cdef| match cx[cdef].kind {
-        CdefKind::Fundef(_) => None,
-        other => other.body(),
-    });
-    let reached = closure(initialisers.flat_map(callees).chain(roots.iter().copied()), |name| {
-        functions.get(&name).into_iter().flat_map(|function| callees(function.body))
-    });
-    let kept: Vec<_> = (cx[module].iter().copied())
-        .filter(|&cdef| match cx[cdef].kind {
-            CdefKind::Fundef(Function { name, .. }) | CdefKind::Val(Signature { name, .. }) => {
-                reached.contains(&name)
-            }
-            _ => true,
-        })
-        .collect();
-    if kept.len() == cx[module].len() { module } else { cx.list(kept) }
 }
 
 struct Sweeper {
@@ -133,36 +100,6 @@ fn only_changes(cx: &Context, kind: &InstrKind) -> Option<NameId> {
     // A conversion to a narrower type can fail too.
     let is_safe = |&value: &CvalId| !can_fail(cx, value) && cx.type_of(value) == Ok(ty);
     kind.operands(cx).iter().all(is_safe).then_some(name)
-}
-
-fn can_fail(cx: &Context, value: CvalId) -> bool {
-    cx.walk(value).ids::<Cval>().any(|cval| match cx[cval] {
-        Cval::Call(op, operands) => op.can_fail() && !is_in_range(cx, op, &cx[operands]),
-        cval => matches!(cval, Cval::CtorUnwrap(..)),
-    })
-}
-
-/// Whether the types and constants show that an operator which can fail does not.
-fn is_in_range(cx: &Context, op: Op, operands: &[CvalId]) -> bool {
-    let number = |operand: CvalId| match cx[operand] {
-        Cval::Lit(Literal::Int(value) | Literal::Bits { value, .. }, _) => {
-            u64::try_from(&cx[value].0).ok()
-        }
-        _ => None,
-    };
-    match (op, operands) {
-        (Op::Index(_), &[vector]) => matches!(cx.type_of(vector), Ok(Ctyp::Fvector(..))),
-        (Op::Slice(length), &[vector, start]) => {
-            let width = cx.type_of(vector).ok().and_then(Ctyp::width);
-            number(start)
-                .zip(width)
-                .is_some_and(|(start, width)| start.saturating_add(length.into()) <= width.into())
-        }
-        (Op::Bvudiv | Op::Bvurem, &[_, divisor]) => {
-            number(divisor).is_some_and(|divisor| divisor != 0)
-        }
-        _ => false,
-    }
 }
 
 fn holds_label(cx: &Context, instr: InstrId) -> bool {

@@ -10,17 +10,20 @@ mod inline;
 mod interface;
 mod interface_names;
 pub mod sail;
+mod tree;
+mod unreachable;
 
 use jibe_ir::{verify, verify_uniformity};
 use jibe_kernel::{Result, Source};
 
 pub use self::catalog::{Catalog, Optimiser, Pass, Pipeline, Watcher, pipeline};
-pub use self::dead_code::{remove_dead_code, remove_unreachable_functions};
+pub use self::dead_code::remove_dead_code;
 pub use self::expand_classify::expand_classify;
 pub use self::fold::fold_constants;
-pub use self::inline::inline_calls;
+pub use self::inline::{MAX_INLINED_SIZE, inline_calls, inline_chosen};
 pub use self::interface::Interface;
 pub use self::interface_names::{Globals, InterfaceError, InterfaceNames};
+pub use self::unreachable::remove_unreachable_definitions;
 
 /// Brings a kernel to *core form*, which a back end translates one instruction at a time: a single
 /// function, unless it recurses, in which only operators and plain primitives are left.
@@ -29,7 +32,8 @@ pub fn to_core_form(mut kernel: Source) -> Result<Source> {
     verify(cx, module)?;
 
     module = inline_calls(cx, module);
-    module = remove_unreachable_functions(cx, module, &[entry]);
+    let interface = Interface { roots: Some([entry].into()), ..Interface::default() };
+    module = remove_unreachable_definitions(cx, module, &interface);
     module = expand_classify(cx, module);
     module = fold_constants(cx, module);
     module = remove_dead_code(cx, module);
