@@ -27,6 +27,8 @@ use crate::*;
 pub struct Parsed {
     /// The definitions.
     pub module: ModuleId,
+    /// The form of the text.
+    pub form: Form,
     /// For diagnostics.
     pub offsets: Offsets,
 }
@@ -70,7 +72,7 @@ pub fn unescape(text: &str) -> Vec<u8> {
 pub fn parse(cx: &mut Context, text: &str) -> std::result::Result<Parsed, SyntaxError> {
     let mut parser = Parser::new(cx, text);
     match parser.module() {
-        Ok(module) => Ok(Parsed { module, offsets: parser.offsets }),
+        Ok(module) => Ok(Parsed { module, form: parser.form, offsets: parser.offsets }),
         Err(error) => Err(match parser.likely_mistake() {
             Some(hint) => SyntaxError { message: format!("{hint} ({})", error.message), ..*error },
             None => *error,
@@ -78,9 +80,12 @@ pub fn parse(cx: &mut Context, text: &str) -> std::result::Result<Parsed, Syntax
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+/// A way to spell a module.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Form {
+    /// Sail's `.ir` text, in any dialect.
     Sail,
+    /// What [`Context::display`] prints.
     Readable,
 }
 

@@ -28,6 +28,7 @@ struct Tools<'a, Cx, N> {
     printer: Box<dyn Fn(&Cx, Id<N>) -> String + 'a>,
     namer: Box<dyn Fn(&Cx, AnyId) -> Option<String> + 'a>,
     dumps: Vec<Dump<'a>>,
+    observer: Box<dyn FnMut(&Cx, &'static str, Id<N>) + 'a>,
     limit: u64,
     rounds: u32,
 }
@@ -40,6 +41,7 @@ impl<'a, Cx: Holds<N>, N> Pipeline<'a, Cx, N> {
             printer: Box::new(|cx: &Cx, root| cx.tree(root).to_string()),
             namer: Box::new(|_, _| None),
             dumps: Vec::new(),
+            observer: Box::new(|_, _, _| {}),
             limit: u64::MAX,
             rounds: 1000,
         };
@@ -70,6 +72,12 @@ impl<'a, Cx: Holds<N>, N> Pipeline<'a, Cx, N> {
     /// Adds a dump.
     pub fn dump(mut self, dump: Dump<'a>) -> Self {
         self.tools.dumps.push(dump);
+        self
+    }
+
+    /// Calls `observe` with the name and the result of each pass, before the verifier sees that.
+    pub fn observer(mut self, observe: impl FnMut(&Cx, &'static str, Id<N>) + 'a) -> Self {
+        self.tools.observer = Box::new(observe);
         self
     }
 

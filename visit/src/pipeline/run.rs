@@ -160,6 +160,7 @@ impl<'a, Cx: Holds<N>, N> Run<'_, 'a, Cx, N> {
 
         let new = result.map_err(|fault| (fault, old))?;
         self.dump(old, Some(new))?;
+        (self.tools.observer)(self.cx, name, new);
         if new != old {
             self.verify(new)?;
         }
