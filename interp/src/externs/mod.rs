@@ -39,10 +39,6 @@ pub(crate) fn find(name: &str) -> Option<Native> {
     groups.iter().find_map(|find| find(name)).or((name == "reg_deref").then_some(DEREFERENCE))
 }
 
-pub(crate) fn is_pure(name: &str) -> bool {
-    [numbers::find, bits::find, strings::find].iter().any(|find| find(name).is_some())
-}
-
 /// The extern that does what a built-in does.
 pub(crate) fn name_of(builtin: Builtin) -> &'static str {
     match builtin {
