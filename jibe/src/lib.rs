@@ -20,8 +20,8 @@ mod replace;
 #[cfg(feature = "vulkan")]
 pub use jibe_backend_vulkan as vulkan;
 pub use {
-    jibe_interp as interp, jibe_ir as ir, jibe_kernel as kernel, jibe_lexers as lexers,
-    jibe_passes as passes, jibe_visit as visit,
+    jibe_explore as explore, jibe_interp as interp, jibe_ir as ir, jibe_kernel as kernel,
+    jibe_lexers as lexers, jibe_passes as passes, jibe_visit as visit,
 };
 
 pub use self::choice::{DeviceKind, DeviceRequest, SMALL_JOB_BYTES};

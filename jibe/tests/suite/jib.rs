@@ -10,7 +10,7 @@ use jibe::ir::{Context, ModuleId, check, parse, verify, write_sail};
 use jibe::visit::Ir;
 
 use crate::command::{check as check_command, folder, jibe, run};
-use crate::support::skip;
+use crate::support::corpus;
 
 const TODAY: &str = include_str!("../../../examples/today.ir");
 
@@ -24,11 +24,6 @@ fn ir_files(folder: &Path) -> Vec<PathBuf> {
 
 fn programs() -> Vec<PathBuf> {
     ir_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs"))
-}
-
-fn corpus() -> Option<PathBuf> {
-    let folder = std::env::var_os("JIBE_CORPUS").map(PathBuf::from);
-    folder.ok_or_else(|| skip("the public models", "JIBE_CORPUS does not name their folder")).ok()
 }
 
 fn all_texts() -> impl Iterator<Item = (PathBuf, String)> {

@@ -1,11 +1,16 @@
 //! The tests that need more than one crate: every device against the same expectations.
 
+mod browser;
 mod cases;
 mod clang;
 mod command;
 mod compose;
 mod failures;
+mod graphs;
 mod jib;
 mod kernels;
 mod mask;
+mod opt;
+mod page;
+mod reduce;
 mod support;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{LazyLock, Mutex};
 
@@ -35,6 +36,12 @@ pub fn skip(what: &str, why: impl std::fmt::Display) {
 pub fn has_tool(what: &str, program: &str) -> bool {
     let found = Command::new(program).arg("--version").output();
     found.map_err(|error| skip(what, format!("cannot run {program}: {error}"))).is_ok()
+}
+
+/// The folder of the published models; without it, they are skipped.
+pub fn corpus() -> Option<PathBuf> {
+    let folder = std::env::var_os("JIBE_CORPUS").map(PathBuf::from);
+    folder.ok_or_else(|| skip("the public models", "JIBE_CORPUS does not name their folder")).ok()
 }
 
 pub fn interpreter(shape: Shape, subgroup_size: u32) -> DeviceRef {

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
@@ -36,7 +37,7 @@ pub enum Command {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
-    /// Print a Jib file in the readable form, or as Isla reads it
+    /// Print a Jib file in the readable form, as Isla reads it, or as a graph
     #[command(after_help = "Example:\n  jibe print riscv64.ir --fn decode --no-locations")]
     Print(Print),
     /// Run passes on a Jib file
@@ -46,6 +47,10 @@ pub enum Command {
     /// Run the `main` of a Jib file, or call a function and print its result
     #[command(after_help = "Example:\n  jibe run riscv64.ir --fn decode 0x00500093")]
     Run(Run),
+    /// Shrink a Jib file while a command keeps failing the same way
+    #[command(after_help = "Example:\n  \
+        jibe reduce riscv64.ir -o small.ir -- jibe run {} --fn decode 0x00500093")]
+    Reduce(Reduce),
     /// List what can run kernels here, and why the rest cannot
     Devices,
 }
@@ -104,8 +109,8 @@ pub struct Print {
     #[arg(long)]
     pub list: bool,
     /// The form to print
-    #[arg(long, value_enum, default_value_t = JibFormat::Readable)]
-    pub format: JibFormat,
+    #[arg(long, value_enum, default_value_t = PrintFormat::Readable)]
+    pub format: PrintFormat,
     #[command(flatten)]
     pub layout: Layout,
 }
@@ -121,11 +126,43 @@ pub struct Layout {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum JibFormat {
+pub enum PrintFormat {
     /// Decoded names, labels and operators; it parses back
     Readable,
     /// What isla-sail writes and Isla reads
     Jib,
+    /// For Graphviz: the control flow of the --fn, or else the calls between all functions
+    Dot,
+}
+
+#[derive(Args)]
+#[command(mut_arg("command", |command| command.required(true)))]
+pub struct Reduce {
+    /// A file in either form, perhaps gzipped, or - for standard input
+    pub file: PathBuf,
+    /// Write to this file, which always holds the best result so far
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Keep this text in the command's output [default: its first error line, but for paths and numbers]
+    #[arg(long = "match", value_name = "TEXT", allow_hyphen_values = true)]
+    pub text: Option<String>,
+    #[command(flatten)]
+    pub probe: Probe,
+}
+
+#[derive(Args)]
+pub struct Probe {
+    /// End a run of the command after so long [default: 10 times the first run, and at least 1]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "command")]
+    pub timeout: Option<Duration>,
+    /// It runs without a shell; {} stands for the file to test, which otherwise comes last
+    #[arg(last = true)]
+    pub command: Vec<OsString>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
 }
 
 #[derive(Args)]

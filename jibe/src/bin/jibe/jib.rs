@@ -3,11 +3,12 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use jibe::explore::dot;
 use jibe::interp::{Engine, Error, Failure, Model, Setup};
 use jibe::ir::{CdefKind, Context, Declarations, ModuleId, write_sail};
 use jibe::visit::Ir;
 
-use crate::arguments::{Device, JibFormat, Print, Run, SetupOptions};
+use crate::arguments::{Device, Print, PrintFormat, Run, SetupOptions};
 use crate::jib_file::JibFile;
 use crate::terminal::{self, Diagnostics, shown};
 use crate::{Stop, output};
@@ -57,11 +58,18 @@ pub fn print(options: &Print, diagnostics: &mut Diagnostics) -> Result<(), Stop>
         return Ok(out.flush()?);
     }
     let text = match options.format {
-        JibFormat::Readable => output::readable(&file.cx, selected, &options.layout, None),
-        JibFormat::Jib => {
+        PrintFormat::Readable => output::readable(&file.cx, selected, &options.layout, None),
+        PrintFormat::Jib => {
             file.verify(diagnostics)?;
             write_sail(&file.cx, selected).map_err(Stop::because)?
         }
+        PrintFormat::Dot if let Some(name) = function => {
+            file.verify(diagnostics)?;
+            dot::control_flow_graph(&file.cx, file.module, name).ok_or_else(|| {
+                Stop::Message(format!("{:?} is an extern, and has no body", file.cx[name].0))
+            })?
+        }
+        PrintFormat::Dot => dot::call_graph(&file.cx, file.module),
     };
     output::write(None, &text)
 }

@@ -26,7 +26,7 @@ pub struct JibFile {
 
 pub struct Source {
     pub name: String,
-    text: String,
+    pub text: String,
     offsets: Offsets,
 }
 

@@ -8,6 +8,7 @@ mod lex;
 mod opt;
 mod opt_arguments;
 mod output;
+mod reduce;
 mod report;
 mod sources;
 mod terminal;
@@ -57,6 +58,7 @@ fn main() -> ExitCode {
         Command::Check { files } => jib::check(&files, &mut diagnostics),
         Command::Print(options) => jib::print(&options, &mut diagnostics),
         Command::Opt(options) => opt::opt(&options, &mut diagnostics),
+        Command::Reduce(options) => reduce::reduce(&options, &mut diagnostics),
         Command::Run(options) => jib::run(&options, &mut diagnostics),
         Command::Devices => devices::list(),
     };

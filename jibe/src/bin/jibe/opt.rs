@@ -1,15 +1,17 @@
 //! `jibe opt`.
 
 use std::io::{self, Write};
+use std::path::Path;
 
+use jibe::explore::{self, PassPage};
 use jibe::ir::{Context, IdentId, ModuleId, verify, write_sail};
 use jibe::passes::analysis::Census;
-use jibe::passes::{Interface, Optimiser, Pipeline, pipeline};
+use jibe::passes::{Interface, Optimiser, Pipeline, Watcher, pipeline};
 use jibe::visit::{Dump, Report, When};
 
-use crate::arguments::JibFormat;
 use crate::jib_file::JibFile;
-use crate::opt_arguments::Opt;
+use crate::opt_arguments::{JibFormat, Opt};
+use crate::reduce::test_command;
 use crate::terminal::{Diagnostics, HEADING};
 use crate::{Stop, output};
 
@@ -22,15 +24,62 @@ pub fn opt(options: &Opt, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
     let function = options.watch.function.as_deref().map(|name| file.function(name)).transpose()?;
     let JibFile { mut cx, module, .. } = file;
     let interface = options.host.names().resolve(&mut cx, module).map_err(Stop::because)?;
-    let optimiser = Optimiser::new(&interface);
-
-    let mut pipeline = with_dumps(chosen_passes(options, optimiser)?, options, function);
-    let (result, report) = pipeline.run(&mut cx, module).map_err(Stop::because)?;
+    if options.bisect {
+        let pipeline = chosen_passes(options, Optimiser::new(&interface))?;
+        return bisect(pipeline, &mut cx, module, path, options);
+    }
+    let (result, report) = run_watched(&mut cx, module, &interface, function, options)?;
     report.cycles.iter().for_each(|cycle| diagnostics.warning(cycle));
     if options.watch.stats {
         _ = show_statistics(report, Census::of(&cx, module), Census::of(&cx, result));
     }
-    output::write(options.output.as_deref(), &text_of(&mut cx, result, options)?)
+    output::write(
+        options.output.as_deref(),
+        &text_of(&mut cx, result, options).map_err(Stop::Message)?,
+    )
+}
+
+/// The page is written even if a pass fails, which is when it is needed most.
+fn run_watched(
+    cx: &mut Context,
+    module: ModuleId,
+    interface: &Interface,
+    function: Option<IdentId>,
+    options: &Opt,
+) -> Result<(ModuleId, Report), Stop> {
+    let watched = function.filter(|_| options.watch.html.is_some());
+    let page = watched.map(|function| PassPage::new(cx, module, function));
+    let observe =
+        |cx: &Context, step, cdef| page.iter().for_each(|it| it.after_step(cx, step, cdef));
+    let watcher = watched.map(|function| Watcher { function, observe: &observe });
+    let pipeline = chosen_passes(options, Optimiser { interface, watcher })?
+        .observer(|cx, pass, module| page.iter().for_each(|it| it.after_pass(cx, pass, module)));
+    let result = with_dumps(pipeline, options, function).run(cx, module);
+    if let Some(page) = &page {
+        output::write(options.watch.html.as_deref(), &page.html())?;
+    }
+    result.map_err(Stop::because)
+}
+
+fn bisect(
+    mut pipeline: Pipeline<'_>,
+    cx: &mut Context,
+    module: ModuleId,
+    input: &Path,
+    options: &Opt,
+) -> Result<(), Stop> {
+    let text_of = |cx: &mut Context, module| text_of(cx, module, options);
+    let rewrite = if options.probe.command.is_empty() {
+        let found = pipeline.bisect(cx, module, |cx, version| text_of(cx, version).is_ok());
+        found.ok_or(Stop::because(
+            "no rewrite fails; to test the result, give a command after `--`",
+        ))?
+    } else {
+        let mut command = test_command(&options.probe, input)?;
+        explore::bisect(&mut pipeline, cx, module, &mut command, text_of).map_err(Stop::because)?
+    };
+    let (good, bad) = (rewrite.number - 1, rewrite.number);
+    output::write(None, &format!("{rewrite}: compare `--limit {good}` with `--limit {bad}`\n"))
 }
 
 fn list_passes() -> io::Result<()> {
@@ -92,16 +141,14 @@ fn show_statistics(report: Report, before: Census, after: Census) -> io::Result<
 }
 
 /// Nothing is written that does not verify.
-fn text_of(cx: &mut Context, module: ModuleId, options: &Opt) -> Result<String, Stop> {
+fn text_of(cx: &mut Context, module: ModuleId, options: &Opt) -> Result<String, String> {
     verify(cx, module).map_err(|violations| {
-        Stop::Message(format!(
-            "a pass has made the module invalid, and `--verify-each` says which: {violations}"
-        ))
+        format!("a pass has made the module invalid, and `--verify-each` says which: {violations}")
     })?;
     match options.format {
         JibFormat::Readable => {
             Ok(output::readable(cx, module, &options.layout, options.output.as_deref()))
         }
-        JibFormat::Jib => write_sail(cx, module).map_err(Stop::because),
+        JibFormat::Jib => write_sail(cx, module).map_err(|error| error.to_string()),
     }
 }

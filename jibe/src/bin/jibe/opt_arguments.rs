@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args};
+use clap::{ArgGroup, Args, ValueEnum};
 use jibe::passes::{Globals, Interface, InterfaceNames, Optimiser};
 use jibe::visit::CatalogError;
 
-use crate::arguments::{JibFormat, Layout, assignment};
+use crate::arguments::{Layout, Probe, assignment};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("work").required(true))]
+#[command(mut_arg("command", |command| command.requires("bisect")))]
 pub struct Opt {
     /// A file in either form, perhaps gzipped, or - for standard input
     #[arg(required_unless_present = "list_passes")]
@@ -35,6 +36,20 @@ pub struct Opt {
     pub host: Host,
     #[command(flatten, next_help_heading = "Watching the passes")]
     pub watch: Watch,
+    /// Find the rewrite that changes the command's status or output; without one, that fails
+    #[arg(long, conflicts_with_all = ["output", "html", "stats"])]
+    #[arg(conflicts_with_all = ["dump_before", "dump_after", "dump_changes"])]
+    pub bisect: bool,
+    #[command(flatten)]
+    pub probe: Probe,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum JibFormat {
+    /// Decoded names, labels and operators; it parses back
+    Readable,
+    /// Only what Isla reads
+    Jib,
 }
 
 #[derive(Args)]
@@ -80,6 +95,9 @@ pub struct Watch {
     #[arg(long, value_name = "PASS", value_parser = name_of_pass)]
     #[arg(num_args = 0.., value_delimiter = ',', require_equals = true)]
     pub dump_changes: Option<Vec<String>>,
+    /// Write a page that shows the --fn after each pass
+    #[arg(long, value_name = "PAGE", requires = "function")]
+    pub html: Option<PathBuf>,
     /// Show only this function in dumps and on the page
     #[arg(long = "fn", value_name = "NAME")]
     pub function: Option<String>,

@@ -29,8 +29,12 @@ pub fn write(path: Option<&Path>, text: &str) -> Result<(), Stop> {
     };
     jibe::replace_file(path, text.as_bytes()).map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Stop::Output(error),
-        _ => Stop::Message(format!("cannot write {}: {error}", shown(path))),
+        _ => Stop::Message(cannot_write(path, &error)),
     })
+}
+
+pub fn cannot_write(path: &Path, error: &io::Error) -> String {
+    format!("cannot write {}: {error}", shown(path))
 }
 
 /// The path, unless it stands for standard output.

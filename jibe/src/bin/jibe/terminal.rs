@@ -38,6 +38,10 @@ impl Diagnostics {
         self.say(WARNING, "warning", message);
     }
 
+    pub fn note(&self, message: impl Display) {
+        self.say(HEADING, "note", message);
+    }
+
     /// A message that has its own heading and colours.
     pub fn rendered(&mut self, message: impl Display, is_error: bool) {
         self.has_failed |= is_error;
