@@ -11,7 +11,7 @@
 
 use std::convert::Infallible;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use jibe_ir::*;
 use jibe_visit::{Action::*, Ir, Splice};
 
@@ -114,7 +114,9 @@ impl Template {
         routine: CdefKind,
     ) -> Option<Self> {
         fresh.enter([routine]);
-        let CdefKind::Fundef(function) = distinguish_locals(cx, fresh, routine) else {
+        let CdefKind::Fundef(function) =
+            distinguish_locals(cx, fresh, routine, &mut HashSet::new())
+        else {
             return None;
         };
         // Each run of a copy must start with new locals, as a call does.

@@ -23,26 +23,16 @@ pub fn fix_exception(cx: &mut Context, module: ModuleId) -> ModuleId {
     if !cx.all_instructions(module).any(|instr| matches!(cx[instr].kind, Throw(_) | TryBlock(_))) {
         return module;
     }
-    let (fresh, has_throws) = (Fresh::new(cx, module), cx.has_throws(module));
-    let mut lowering = Lowering { fresh, has_throws, handlers: Vec::new() };
-    let signatures = Declarations::of(cx, module).signatures;
-    rewrite_routines(cx, module, |cx, original, _| {
-        lowering.fresh.enter([original]);
-        lowering.handlers = vec![None];
-        let routine = unhide_globals(cx, &mut lowering.fresh, original);
-        let Some(body) = routine.body() else { return original };
+    let (has_throws, declarations) = (cx.has_throws(module), Declarations::of(cx, module));
+    rewrite_distinct_bodies(cx, module, |cx, fresh, routine, body| {
+        let mut lowering = Lowering { fresh, has_throws, handlers: vec![None] };
         let lowered = cx.visit(&mut lowering, body);
-        if lowered == body {
-            return original;
-        }
         let mut end = Vec::from_iter(lowering.close_handler());
         // A function gets to its end only with an exception.
-        if let CdefKind::Fundef(function) = routine
-            && !(end.is_empty() && ends_in_terminator(cx, lowered))
-        {
-            end.extend(signatures.get(&function.name).map(|val| Undefined(val.result)));
+        if lowered != body && !(end.is_empty() && ends_in_terminator(cx, lowered)) {
+            end.extend(result_type(&declarations, routine).map(Undefined));
         }
-        routine.with_body(extended(cx, lowered, end))
+        extended(cx, lowered, end)
     })
 }
 
@@ -58,14 +48,14 @@ pub(crate) fn with_explicit_exceptions(
     Some(pass(cx, explicit)).filter(|&result| result != explicit).unwrap_or(module)
 }
 
-struct Lowering {
-    fresh: Fresh,
+struct Lowering<'a> {
+    fresh: &'a mut Fresh,
     has_throws: bool,
     /// The end of the body and of each open `try`, once something goes there.
     handlers: Vec<Option<Label>>,
 }
 
-impl Visitor for Lowering {
+impl Visitor for Lowering<'_> {
     fn instrs(&mut self, cx: &mut Context, suffix: &[InstrId]) -> Action<Self, Splice<InstrId>> {
         let [instr, ref rest @ ..] = *suffix else { return DoChildren };
         let kinds = match cx[instr].kind {
@@ -98,7 +88,7 @@ impl Visitor for Lowering {
     }
 }
 
-impl Lowering {
+impl Lowering<'_> {
     fn handler(&mut self, cx: &Context) -> Label {
         let label = self.handlers.pop().flatten().unwrap_or_else(|| self.fresh.label(cx));
         self.handlers.push(Some(label));

@@ -18,14 +18,20 @@ pub(crate) fn parameters(cx: &Context, definition: CdefKind) -> impl Iterator<It
     function.into_iter().flat_map(|it| cx[it.parameters].iter().copied().chain(it.return_via))
 }
 
-/// The variables that an instruction declares, reads or writes, apart from its nested bodies.
+/// The type of the result, if the definition is a function.
+pub(crate) fn result_type(declarations: &Declarations, definition: CdefKind) -> Option<CtypId> {
+    let CdefKind::Fundef(function) = definition else { return None };
+    Some(declarations.signatures.get(&function.name)?.result)
+}
+
+/// The variables that an instruction reads or writes, apart from its nested bodies.
 pub(crate) fn variables<'a>(cx: &'a Context, kind: &'a InstrKind) -> impl Iterator<Item = NameId> {
     let named = match *kind {
         InstrKind::End(name)
         | InstrKind::Clear(_, name)
         | InstrKind::Reset(_, name)
         | InstrKind::Reinit(_, name, _) => Some(name),
-        _ => kind.declared(),
+        _ => None,
     };
     let read = kind.operands(cx).iter().flat_map(|&value| cx.read_variables(value));
     read.chain(kind.places(cx).iter().flat_map(|&place| cx.walk(place).ids::<Name>())).chain(named)
@@ -43,23 +49,28 @@ pub(crate) fn unhide_globals(cx: &mut Context, fresh: &mut Fresh, routine: CdefK
     )
 }
 
-/// Renames locals, so that each name means one variable throughout the definition.
+/// Renames locals, so that each name means one variable throughout the definition, and none is
+/// among `taken`, which gains the names that are kept.
 pub(crate) fn distinguish_locals(
     cx: &mut Context,
     fresh: &mut Fresh,
     routine: CdefKind,
+    taken: &mut HashSet<NameId>,
 ) -> CdefKind {
-    let mut seen = HashSet::new();
-    if locals(cx, routine).all(|name| seen.insert(name) && !fresh.is_global(cx, name)) {
+    let keeps = locals(cx, routine).map(|name| taken.insert(name) && !fresh.is_global(cx, name));
+    let keeps = Vec::from_iter(keeps);
+    if !keeps.contains(&false) {
         return routine;
     }
-    seen.clear();
-    rename_locals(cx, routine, |cx, name| {
-        if seen.insert(name) && !fresh.is_global(cx, name) { name } else { fresh.name(cx) }
-    })
+    let mut keeps = keeps.into_iter();
+    rename_locals(
+        cx,
+        routine,
+        |cx, name| if keeps.next() == Some(true) { name } else { fresh.name(cx) },
+    )
 }
 
-/// Gives each parameter and local the name that `choose` answers for its declaration.
+/// Gives each of the [`locals`], in their order, the name that `choose` answers.
 pub(crate) fn rename_locals(
     cx: &mut Context,
     mut routine: CdefKind,

@@ -41,6 +41,11 @@ impl Mentions {
     }
 }
 
+/// Whether a type mentions a type variable.
+pub(crate) fn is_polymorphic(cx: &Context, ty: CtypId) -> bool {
+    cx.walk(ty).distinct().ids::<Ctyp>().any(|part| matches!(cx[part], Ctyp::Poly(_)))
+}
+
 impl Visitor for Mentions {
     fn instr(&mut self, cx: &mut Context, instr: InstrId) -> Action<Self, InstrId> {
         if let Some(name) = callee_name(&cx[instr].kind) {
