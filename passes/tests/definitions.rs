@@ -71,7 +71,8 @@ fn only_what_the_host_or_an_effect_needs_is_kept() {
         val overridden: () -> %unit
         val initialize_registers: () -> %unit
         val other: () -> %unit
-    "#]].assert_eq(&kept(&mut cx, module, &Interface::default()));
+    "#]]
+    .assert_eq(&kept(&mut cx, module, &Interface::default()));
 
     let left_alone = ["mentioned", "idle", "constant", "failing", "writing"];
     let interface = Interface {
@@ -96,7 +97,8 @@ fn only_what_the_host_or_an_effect_needs_is_kept() {
         fn `used@(1)`() {
         val overridden: () -> %unit
         val initialize_registers: () -> %unit
-    "#]].assert_eq(&kept(&mut cx, module, &interface));
+    "#]]
+    .assert_eq(&kept(&mut cx, module, &interface));
 }
 
 #[test]
@@ -121,7 +123,8 @@ fn calls_still_heed_the_flag_once_the_last_throw_is_gone() {
           L0:
           arbitrary %unit;
         }
-    "#]].assert_eq(&cx.display(result).to_string());
+    "#]]
+    .assert_eq(&cx.display(result).to_string());
 }
 
 #[test]
@@ -143,7 +146,8 @@ fn only_chosen_calls_are_inlined() {
           g();
           return ();
         }
-    "#]].assert_eq(&cx.display(*cx[result].last().unwrap()).to_string());
+    "#]]
+    .assert_eq(&cx.display(*cx[result].last().unwrap()).to_string());
 }
 
 #[test]

@@ -87,24 +87,21 @@ impl Merges {
                 && regions.is_closed(birth, point)
             {
                 let is_bare = matches!(kind(birth), InstrKind::Decl(..));
-                let fits = match pattern {
+                let opens = match pattern {
                     Pattern::Alias => {
                         plain_copy(cx, kind(start)) == Some((t, x))
                             && (start == birth
                                 || is_bare && outline.instrs[start].previous == Some(birth))
                     }
-                    // Merging a temporary that is never set would leave `x` new for one more round.
                     Pattern::Combine => {
                         matches!(kind(start), InstrKind::Decl(..))
                             && start < birth
-                            && if is_bare {
-                                latest[&t] != birth
-                            } else {
-                                !kind(birth).operands(cx).is_empty()
-                            }
+                            && (is_bare || !kind(birth).operands(cx).is_empty())
                     }
                 };
-                if fits {
+                // A merge that left no trace would let a nest of such regions go one at a time.
+                let is_idle = latest[&t] == start || is_bare && latest[&t] == birth;
+                if opens && !is_idle {
                     merges.into.push((t, x));
                     merges.needless.insert(point);
                     merges.needless.extend((pattern == Pattern::Alias).then_some(start));
