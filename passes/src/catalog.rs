@@ -3,7 +3,7 @@
 use jibe_ir::{CdefId, Context, IdentId, ModuleId, verify};
 use jibe_visit::{Fault, List};
 
-use crate::{Interface, fold_constants, inline_calls, remove_dead_code, sail};
+use crate::{Interface, fold_constants, inline_chosen, remove_dead_code, sail};
 
 /// A pass over a module.
 pub type Pass<'a> = jibe_visit::Pass<'a, Context, List<CdefId>>;
@@ -17,8 +17,17 @@ pub type Pipeline<'a> = jibe_visit::Pipeline<'a, Context, List<CdefId>>;
 /// The name of a pass that needs no [`Interface`], the pass, and its line in the catalog.
 pub(crate) type TreePass = (&'static str, fn(&mut Context, ModuleId) -> ModuleId, &'static str);
 
+/// The same for a pass that needs one.
+pub(crate) type HostPass =
+    (&'static str, fn(&mut Context, ModuleId, &Interface) -> ModuleId, &'static str);
+
+const HOST_PASSES: &[HostPass] = &[(
+    "inline-all",
+    |cx, module, interface| inline_chosen(cx, module, |name| !interface.overridden.contains(&name)),
+    "expands every call that is not recursive, and keeps the nesting",
+)];
+
 const PASSES: &[TreePass] = &[
-    ("inline-all", inline_calls, "expands every call that is not recursive, and keeps the nesting"),
     ("fold-tree", fold_constants, "folds constants, and keeps the nesting"),
     ("sweep-tree", remove_dead_code, "removes unused locals, and keeps the nesting"),
 ];
@@ -50,9 +59,18 @@ impl<'a> Optimiser<'a> {
     /// Every pass.
     pub fn catalog(self) -> Catalog<'a> {
         let tree = PASSES.iter().chain(sail::PASSES);
-        tree.fold(Catalog::default(), |catalog, &(name, run, summary)| {
+        let catalog = tree.fold(Catalog::default(), |catalog, &(name, run, summary)| {
             catalog.with(Pass::new(name, run), summary)
-        })
+        });
+        HOST_PASSES.iter().chain(sail::HOST_PASSES).fold(
+            catalog,
+            |catalog, &(name, run, summary)| {
+                catalog.with(
+                    Pass::new(name, move |cx, module| run(cx, module, self.interface)),
+                    summary,
+                )
+            },
+        )
     }
 
     /// The passes of `-O`. Running them again changes nothing.

@@ -14,17 +14,28 @@ use jibe_ir::*;
 use jibe_visit::{Holds, Id, Ir, ListId};
 
 use super::instances::{Instances, substitute};
+use crate::Interface;
 use crate::analysis::callee_name;
 use crate::tree::{if_valid, with_kind};
 
 /// Makes each call of a polymorphic function or extern call a monomorphic copy.
 pub fn specialize_functions(cx: &mut Context, module: ModuleId) -> ModuleId {
+    specialize_functions_for(cx, module, &Interface::default())
+}
+
+/// As [`specialize_functions`], but the calls of what the host overrides stay.
+pub fn specialize_functions_for(
+    cx: &mut Context,
+    module: ModuleId,
+    interface: &Interface,
+) -> ModuleId {
     let is_polymorphic = |&cdef: &CdefId| matches!(cx[cdef].kind, CdefKind::Val(val) if !cx[val.type_variables].is_empty());
     if !cx[module].iter().any(is_polymorphic) {
         return module;
     }
-    let declarations = Declarations::of(cx, module);
+    let mut declarations = Declarations::of(cx, module);
     let mut instances = Instances::new(&declarations);
+    declarations.signatures.retain(|name, _| !interface.overridden.contains(name));
     let redirected = redirect_calls(cx, &declarations, &mut instances, module);
     let result =
         instances.define(cx, redirected, function_name, |instances, cx, cdef, types, name| {

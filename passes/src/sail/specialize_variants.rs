@@ -14,15 +14,25 @@ use jibe_ir::*;
 use jibe_visit::{Ir, ListId};
 
 use super::instances::{Instances, substitute};
-use super::{sort_ctype_defs, specialize_functions};
+use super::{sort_ctype_defs, specialize_functions_for};
+use crate::Interface;
 use crate::tree::{if_valid, with_kind};
 
 /// Replaces each union or struct that has type arguments by a monomorphic copy.
-pub fn specialize_variants(cx: &mut Context, original: ModuleId) -> ModuleId {
+pub fn specialize_variants(cx: &mut Context, module: ModuleId) -> ModuleId {
+    specialize_variants_for(cx, module, &Interface::default())
+}
+
+/// As [`specialize_variants`], but the calls of what the host overrides stay.
+pub fn specialize_variants_for(
+    cx: &mut Context,
+    original: ModuleId,
+    interface: &Interface,
+) -> ModuleId {
     if cx[original].iter().all(|&cdef| polymorphic_type(cx, cx[cdef].kind).is_none()) {
         return original;
     }
-    let module = specialize_functions(cx, original);
+    let module = specialize_functions_for(cx, original, interface);
     let mut instances = Instances::new(&Declarations::of(cx, module));
     // The type arguments of each copy.
     let mut arguments = HashMap::new();

@@ -34,14 +34,10 @@ impl fmt::Display for Mismatch {
     }
 }
 
-/// But for `inline-all`, which is made for kernels: it knows no `Interface`, and renames a
-/// register together with a local that hides it.
 pub fn every_pass() -> impl Iterator<Item = String> {
     let interface = Interface::default();
     let catalog = Optimiser::new(&interface).catalog();
-    Vec::from_iter(catalog.entries().map(|(name, _)| name.to_owned()))
-        .into_iter()
-        .filter(|name| name != "inline-all")
+    Vec::from_iter(catalog.entries().map(|(name, _)| name.to_owned())).into_iter()
 }
 
 pub fn some_sequence(seed: u64) -> String {
