@@ -22,7 +22,7 @@ pub fn remove_casts(cx: &mut Context, module: ModuleId) -> ModuleId {
         let idents = FreshIdents::new(&declarations);
         let mut casts = Casts { declarations, idents, known: HashMap::new(), cdefs: Vec::new() };
         let mut fresh = Fresh::new(cx, module);
-        for cdef in cx[module].to_vec() {
+        for &cdef in cx[module].clone().iter() {
             let mut kind = cx[cdef].kind;
             if let Some(body) = kind.body() {
                 fresh.enter([kind]);

@@ -39,7 +39,7 @@ pub fn remove_tuples(cx: &mut Context, module: ModuleId) -> ModuleId {
     let unsorted = cx.list(cdefs);
     let sorted = sort_ctype_defs(cx, unsorted);
     let mut cdefs = Vec::new();
-    for cdef in cx[sorted].to_vec() {
+    for &cdef in cx[sorted].clone().iter() {
         cdefs.extend(structs.pragma(cx, cdef).into_iter().chain([cdef]));
     }
     let result = cx.list(cdefs);
@@ -63,7 +63,8 @@ impl Structs {
         }
         let name = *self.names.entry(elements).or_insert_with(|| {
             let name = idents.like(cx, &format!("tuple#{}", spell_types(cx, &cx[elements], "_")));
-            let fields = cx[elements].to_vec().into_iter().enumerate();
+            let types = cx[elements].clone();
+            let fields = types.iter().copied().enumerate();
             let fields =
                 fields.map(|(index, ty)| (cx.ident(&format!("{}{index}", cx[name].0)), ty));
             let fields = Vec::from_iter(fields);
