@@ -12,7 +12,7 @@ use crate::inputs;
 use crate::measure::{Work, best_times, heading, time_row};
 
 /// Builds the command, and returns its path.
-fn jibe() -> Result<PathBuf> {
+pub fn jibe() -> Result<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let mut build = Command::new(env!("CARGO"));
     build
@@ -23,7 +23,7 @@ fn jibe() -> Result<PathBuf> {
 }
 
 /// Its output goes through a pipe, since `grep` stops early when it writes to `/dev/null`.
-fn process<'a>(program: &'a Path, arguments: &'a [&'a str], path: &'a Path) -> Work<'a> {
+pub fn process<'a>(program: &'a Path, arguments: &'a [&'a str], path: &'a Path) -> Work<'a> {
     Box::new(move || {
         let mut child =
             Command::new(program).args(arguments).arg(path).stdout(Stdio::piped()).spawn()?;

@@ -7,6 +7,7 @@ mod inputs;
 mod isla;
 mod mask;
 mod measure;
+mod optimiser;
 mod plans;
 mod shader;
 mod text;
@@ -35,6 +36,9 @@ struct Arguments {
     /// The RISC-V model that the `visitors` group reads
     #[arg(long, default_value = "../shared/corpus/isla-riscv32-2021.ir")]
     visited_model: PathBuf,
+    /// The folder of models that the `optimiser` group reads
+    #[arg(long, default_value = "../shared/corpus")]
+    corpus: PathBuf,
     #[arg(long, hide = true)]
     only_read: Option<text::Reader>,
 }
@@ -55,10 +59,13 @@ enum Group {
     Visitors,
     /// The query-plan example, beside DataFusion's `TreeNode`
     Plans,
+    /// `-O` on real models and at ten times their size, and folding beside `mlir-opt-19`
+    Optimiser,
 }
 
 fn main() -> Result<()> {
-    let Arguments { groups, headers, mib, model, visited_model, only_read } = Arguments::parse();
+    let Arguments { groups, headers, mib, model, visited_model, corpus, only_read } =
+        Arguments::parse();
     if let Some(reader) = only_read {
         return reader.read(&std::fs::read_to_string(model)?);
     }
@@ -71,6 +78,7 @@ fn main() -> Result<()> {
             Group::Text => text::model(&model)?,
             Group::Visitors => visitors::model(&visited_model)?,
             Group::Plans => plans::to_a_fixpoint()?,
+            Group::Optimiser => optimiser::all(&corpus)?,
         }
     }
     Ok(())

@@ -9,14 +9,27 @@ pub const ROUNDS: usize = 20;
 /// Something to time.
 pub type Work<'a> = Box<dyn FnMut() -> Result<()> + 'a>;
 
-/// The best seconds of each piece of work. They take turns, so that a quiet moment serves them all.
+/// Something that says how many seconds it took.
+pub type Timed<'a> = Box<dyn FnMut() -> Result<f64> + 'a>;
+
+pub fn timed<'a>(mut work: impl FnMut() -> Result<()> + 'a) -> Timed<'a> {
+    Box::new(move || {
+        let start = Instant::now();
+        work().map(|()| start.elapsed().as_secs_f64())
+    })
+}
+
+/// The best seconds of each piece of work, in the usual number of rounds.
 pub fn best_times(works: &mut [Work<'_>]) -> Result<Vec<f64>> {
+    best_of(ROUNDS, &mut Vec::from_iter(works.iter_mut().map(timed)))
+}
+
+/// The best seconds of each piece of work. They take turns, so that a quiet moment serves them all.
+pub fn best_of(rounds: usize, works: &mut [Timed<'_>]) -> Result<Vec<f64>> {
     let mut best = vec![f64::INFINITY; works.len()];
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         for (work, best) in works.iter_mut().zip(&mut best) {
-            let start = Instant::now();
-            work()?;
-            *best = best.min(start.elapsed().as_secs_f64());
+            *best = best.min(work()?);
         }
     }
     Ok(best)
