@@ -6,6 +6,8 @@
 mod differential;
 #[path = "../../passes/tests/optimise/host.rs"]
 mod host;
+#[path = "../../passes/tests/optimise/isla.rs"]
+mod isla;
 
 libfuzzer_sys::fuzz_target!(|seed: u64| {
     if let Err(mismatch) =

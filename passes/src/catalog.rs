@@ -30,6 +30,8 @@ const HOST_PASSES: &[HostPass] = &[(
 const PASSES: &[TreePass] = &[
     ("fold-tree", fold_constants, "folds constants, and keeps the nesting"),
     ("sweep-tree", remove_dead_code, "removes unused locals, and keeps the nesting"),
+    ("structure", crate::structure_control_flow, "turns jumps into `if`, `switch` and `loop`"),
+    ("to-isla", crate::lower_for_isla, "leaves only what Isla reads and evaluates rightly"),
 ];
 
 /// Sees one function after each step that changes it within a pass, with the name of that step.

@@ -9,7 +9,9 @@ mod fold;
 mod inline;
 mod interface;
 mod interface_names;
+mod isla;
 pub mod sail;
+mod structure;
 mod tree;
 mod unreachable;
 
@@ -23,6 +25,8 @@ pub use self::fold::fold_constants;
 pub use self::inline::{MAX_INLINED_SIZE, inline_calls, inline_chosen};
 pub use self::interface::Interface;
 pub use self::interface_names::{Globals, InterfaceError, InterfaceNames};
+pub use self::isla::lower_for_isla;
+pub use self::structure::structure_control_flow;
 pub use self::unreachable::remove_unreachable_definitions;
 
 /// Brings a kernel to *core form*, which a back end translates one instruction at a time: a single

@@ -3,6 +3,7 @@
 //! Such a local holds its default value from the start of the call, and later what it last held.
 
 use hashbrown::{HashMap, HashSet};
+use indexmap::IndexMap;
 use jibe_ir::*;
 use jibe_visit::Ir;
 
@@ -12,22 +13,41 @@ use crate::analysis::{Block, ControlFlow, Dominators};
 /// Declares at the top each local that some path uses without having run its declaration. The body
 /// has no `throw` or `try`, and its locals have distinct names.
 pub(crate) fn hoist_skipped_declarations(cx: &mut Context, body: BodyId) -> BodyId {
-    let (skipped, mut hoisted) = (skipped_locals(cx, body), Vec::new());
-    let Some(&first) = cx[body].first().filter(|_| !skipped.is_empty()) else { return body };
+    let skipped = skipped_locals(cx, body);
+    let hoisted = declared_locals(cx, body).filter(|(name, _)| skipped.contains(name)).collect();
+    hoist_declarations(cx, body, &hoisted)
+}
+
+/// Declares these locals at the top, and makes a store of any declaration that one had.
+pub(crate) fn hoist_declarations(
+    cx: &mut Context,
+    body: BodyId,
+    hoisted: &IndexMap<NameId, CtypId>,
+) -> BodyId {
+    let Some(&first) = cx[body].first().filter(|_| !hoisted.is_empty()) else { return body };
     let rest = expand_instrs(cx, body, |cx, kind| {
-        let name = kind.declared().filter(|name| skipped.contains(name))?;
-        let (ty, value) = match kind {
-            InstrKind::Decl(ty, _) => (ty, None),
-            InstrKind::Init(ty, _, Init::Cval(value)) => (ty, Some(value)),
-            InstrKind::Init(ty, _, Init::Static(it)) => (ty, Some(cx.add(Cval::Lit(it, ty)))),
-            _ => return None,
-        };
-        hoisted.push(InstrKind::Decl(ty, name));
-        Some(vec![value.map_or(InstrKind::Reset(ty, name), |it| InstrKind::Reinit(ty, name, it))])
+        let (&name, &ty) = hoisted.get_key_value(&kind.declared()?)?;
+        Some(vec![match kind {
+            InstrKind::Init(_, _, Init::Cval(value)) => InstrKind::Reinit(ty, name, value),
+            InstrKind::Init(_, _, Init::Static(it)) => {
+                InstrKind::Reinit(ty, name, cx.add(Cval::Lit(it, ty)))
+            }
+            _ => InstrKind::Reset(ty, name),
+        }])
     });
-    let mut instrs = replacements(cx, first, hoisted);
+    let declarations = hoisted.iter().map(|(&name, &ty)| InstrKind::Decl(ty, name));
+    let mut instrs = replacements(cx, first, declarations);
     instrs.extend(cx[rest].iter());
     cx.list(instrs)
+}
+
+/// The locals that can be hoisted: all but a `json_key`, which only a declaration can give.
+pub(crate) fn declared_locals(cx: &Context, body: BodyId) -> impl Iterator<Item = Binding> {
+    cx.instructions(body).filter_map(|instr| match cx[instr].kind {
+        InstrKind::Init(_, _, Init::JsonKey(_)) => None,
+        InstrKind::Decl(ty, name) | InstrKind::Init(ty, name, _) => Some((name, ty)),
+        _ => None,
+    })
 }
 
 fn skipped_locals(cx: &Context, body: BodyId) -> HashSet<NameId> {

@@ -3,13 +3,16 @@
 use std::fmt;
 
 use fastrand::Rng;
-use jibe_ir::{Context, ModuleId, parse, random};
-use jibe_passes::{Interface, Optimiser, pipeline};
+use jibe_ir::{Context, Declarations, ModuleId, parse, random, write_sail};
+use jibe_passes::{Interface, Optimiser, lower_for_isla, pipeline};
 
 use crate::host::{Freedom, Host};
+use crate::isla;
 
 /// Stands for the passes of `-O` where a list of passes is due.
 pub const OPTIMISE: &str = "-O";
+
+const TO_ISLA: &str = "to-isla";
 
 /// A module to try passes on.
 #[derive(Clone, Copy)]
@@ -93,6 +96,11 @@ impl Subject<'_> {
                     let again = Subject { cx: &cx, module, ..self }.text_after(host, list)?;
                     same("a second -O changes it", &text, &again)?;
                 }
+                if list == OPTIMISE || list.ends_with(TO_ISLA) {
+                    let unlowered = if list == TO_ISLA { self } else { result };
+                    let (cx, module) = unlowered.written_for_isla(&host.interface)?;
+                    same("the run for Isla differs", &expected, &host.observe(&cx, module)?)?;
+                }
                 Ok(())
             };
             let problem = |problem: String| format!("{problem}\n  with {}", host.describe(self.cx));
@@ -117,6 +125,22 @@ impl Subject<'_> {
             Err(failure) => (failure.last_good, failure.to_string()),
         };
         Err(self.mismatch(list, problem, cx.display(module).to_string()))
+    }
+
+    /// What is read back from the text for Isla, which must be within its subset.
+    pub fn written_for_isla(self, interface: &Interface) -> Result<(Context, ModuleId), String> {
+        let (mut cx, lowered) = self.transform(interface, TO_ISLA).map_err(|it| it.problem)?;
+        let again = lower_for_isla(&mut cx, lowered);
+        if again != lowered {
+            let [once, twice] = [lowered, again].map(|module| cx.display(module).to_string());
+            same("a second `to-isla` changes it", &once, &twice)?;
+            return Err("a second `to-isla` copies it".to_owned());
+        }
+        let text = write_sail(&cx, lowered).map_err(|error| error.to_string())?;
+        isla::scan_text(&text)?;
+        let (cx, module) = Subject { cx: &cx, ..self }.reread(&text)?;
+        isla::scan_module(&cx, module, &Declarations::of(self.cx, self.module))?;
+        Ok((cx, module))
     }
 
     fn text_after(self, host: &Host, list: &str) -> Result<String, String> {

@@ -13,6 +13,7 @@
 
 mod differential;
 mod host;
+mod isla;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -20,7 +21,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
-use jibe_ir::{Context, ModuleId, random};
+use jibe_ir::{Context, ModuleId, parse, random, write_sail};
 
 use self::differential::{Mismatch, OPTIMISE, Subject, every_pass, some_sequence};
 use self::host::{Freedom, Host};
@@ -80,16 +81,26 @@ fn most_random_mains_end_well_and_the_rest_fail_in_many_ways() {
 
 #[test]
 fn sails_programs_do_the_same_after_any_passes() {
-    report(support::programs().zip(0..).filter_map(|((name, cx, module), seed)| {
-        let subject = Subject { name: &name, cx: &cx, module };
-        if name.starts_with("work_") {
-            let lists = chosen_or([OPTIMISE.to_owned()]);
-            return subject.check(&Host::of_main(&cx, module), &lists).err();
-        }
-        subject
-            .check_hosts(seed, Freedom::Careful, &chosen_or(differential::usual_lists(seed)))
-            .err()
+    let programs = support::programs().filter(|program| !program.0.starts_with("work_"));
+    report(programs.zip(0..).filter_map(|((name, cx, module), seed)| {
+        let lists = chosen_or(differential::usual_lists(seed));
+        Subject { name: &name, cx: &cx, module }.check_hosts(seed, Freedom::Careful, &lists).err()
     }));
+}
+
+/// They run long, so what Sail's C back end printed stands in for a run of the original.
+#[test]
+fn sails_workloads_print_the_same_when_optimised() {
+    for (name, cx, module) in support::programs().filter(|program| program.0.starts_with("work_")) {
+        let (subject, host) =
+            (Subject { name: &name, cx: &cx, module }, Host::of_main(&cx, module));
+        let (cx, module) =
+            subject.transform(&host.interface, OPTIMISE).unwrap_or_else(|it| panic!("{it}"));
+        let path = support::program_folder().join(format!("{name}.expect"));
+        let expected = std::fs::read_to_string(path).unwrap() + "main gives ()";
+        let seen = host.observe(&cx, module).unwrap();
+        assert!(seen.contains(&expected), "{name}: {seen}");
+    }
 }
 
 fn verify_after(
@@ -118,4 +129,40 @@ fn the_public_models_verify_after_any_pass() {
         support::corpus()
             .filter_map(|(name, cx, module)| verify_after(&name, &cx, module, chosen_or(lists()))),
     );
+}
+
+#[test]
+fn the_public_models_are_written_within_islas_subset() {
+    for (name, cx, module) in support::corpus() {
+        let (subject, interface) = (Subject { name: &name, cx: &cx, module }, Default::default());
+        let (cx, module) =
+            subject.transform(&interface, OPTIMISE).unwrap_or_else(|it| panic!("{it}"));
+        let written = Subject { cx: &cx, module, ..subject }.written_for_isla(&interface);
+        assert_eq!(written.err(), None, "{name}");
+    }
+}
+
+#[test]
+fn what_is_outside_islas_subset_is_found() {
+    let bodies = [
+        "b = b ^ b;",
+        "c = c && c && c;",
+        "n = n + n;",
+        "b = @sign_extend::<8>(b);",
+        "b = @slice::<8>(b, n);",
+        "c = \"a\" == \"b\";",
+        "jump c goto L0; var x: %bool; L0: x = c;",
+    ];
+    for body in bodies {
+        let heading = "jib 1 val f: (%bv8, %bool, %i) -> %unit fn f(b, c, n)";
+        let mut cx = Context::default();
+        let module = parse(&mut cx, &format!("{heading} {{ {body} return (); }}")).unwrap().module;
+        let text = write_sail(&cx, module).unwrap();
+        let written = parse(&mut cx, &text).unwrap().module;
+        let verdict =
+            isla::scan_text(&text).and(isla::scan_module(&cx, written, &Default::default()));
+        assert!(verdict.is_err(), "{body}");
+        let subject = Subject { name: body, cx: &cx, module };
+        assert_eq!(subject.written_for_isla(&Default::default()).err(), None);
+    }
 }

@@ -10,7 +10,11 @@ pub type Named = (String, Context, ModuleId);
 
 /// What Sail made of the programs that were written for Jibe.
 pub fn programs() -> impl Iterator<Item = Named> {
-    modules_in(Path::new(env!("CARGO_MANIFEST_DIR")).join("../jibe/tests/programs"))
+    modules_in(program_folder())
+}
+
+pub fn program_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../jibe/tests/programs")
 }
 
 /// The public models, if `JIBE_CORPUS` names their folder.

@@ -90,6 +90,13 @@ impl Author {
             }
             _ => {
                 let (whole, low) = (self.fitting(&Type::Int, depth), self.pick(&[0, 0, 1, 60]));
+                if let (Size::Known(width), 0, false) = (size, low, self.is_like_sail()) {
+                    return operator(
+                        &format!("to_bits::<{width}>"),
+                        &[&whole],
+                        &Type::Fixed(width),
+                    );
+                }
                 self.library("get_slice_int", &[&length, &whole, &number(low)], &ty)
             }
         }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use num_bigint::BigInt;
 
 use super::types::{Size, Type};
-use super::{Access, Author, Value, operator};
+use super::{Access, Author, Value, emit, operator};
 
 pub(super) fn number(value: impl Into<i64>) -> Value {
     Value::new(format!("({})", value.into()), Type::Int64)
@@ -52,6 +52,13 @@ impl Author {
                     (name, vec![self.fitting(&Type::Int, depth), self.within(0..=66)])
                 }
             },
+            11 if !self.is_like_sail() => {
+                let (ty, name) = (Type::Fixed(self.width().min(63)), self.fresh("v"));
+                let [a, b] = [(); 2].map(|()| self.value(&ty, depth));
+                emit!(self, "var {name}: %i128 = @signed::<128>({a}) * @unsigned::<128>({b});");
+                let sum = Value::new(format!("{name} + (1: %i128)"), Type::Int);
+                return self.local(&Type::Int, &sum);
+            }
             10 => {
                 let name = self.pick(&["length", "count_leading_zeros", "count_trailing_zeros"]);
                 (name, vec![self.fitting(&Type::Bits(Size::Any), depth)])

@@ -149,6 +149,9 @@ fn text_of(cx: &mut Context, module: ModuleId, options: &Opt) -> Result<String, 
         JibFormat::Readable => {
             Ok(output::readable(cx, module, &options.layout, options.output.as_deref()))
         }
-        JibFormat::Jib => write_sail(cx, module).map_err(|error| error.to_string()),
+        JibFormat::Jib => {
+            let lowered = jibe::passes::lower_for_isla(cx, module);
+            write_sail(cx, lowered).map_err(|error| error.to_string())
+        }
     }
 }
