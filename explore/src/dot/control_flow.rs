@@ -4,11 +4,15 @@ use std::fmt::{self, Write};
 
 use cranelift_entity::EntityRef;
 use jibe_ir::{Condition, Context, Declarations, Flat, IdentId, InstrKind, ModuleId};
-use jibe_passes::analysis::{Block, ControlFlow};
+use jibe_passes::analysis::{Block, ControlFlow, Graph};
 
 use super::{STYLE, label};
 
 const WIDTH: usize = 80;
+
+/// A block with more edges into it gets a name, and each edge ends in a tag with that name. All the
+/// cases of a decoder go to one block, and Graphviz would take many minutes over such long edges.
+const MOST_EDGES_IN: usize = 8;
 
 /// The control-flow graph of a function in a verified module, if it has a body.
 pub fn control_flow_graph(cx: &Context, module: ModuleId, name: IdentId) -> Option<String> {
@@ -26,6 +30,11 @@ pub fn control_flow_graph(cx: &Context, module: ModuleId, name: IdentId) -> Opti
 fn write_graph(f: &mut impl Write, cx: &Context, flow: &ControlFlow, heading: &str) -> fmt::Result {
     writeln!(f, "digraph control_flow {{\n{STYLE}")?;
     let reached = flow.graph.reachable([Block::ENTRY]);
+    let live_edges = flow.graph.edges().filter(|&(from, _)| reached.contains(from));
+    let sources = Graph::of_edges(flow.graph.vertices().len(), live_edges).reversed();
+    let tag = |block: Block| {
+        (sources[block].len() > MOST_EDGES_IN).then(|| format!("B{}", block.index()))
+    };
     for block in flow.graph.vertices() {
         let (number, text) = (block.index(), text_of(cx, flow, block));
         let stops = |&(step, _): &(Flat, _)| matches!(step, Flat::Instr(it) if matches!(cx[it].kind, InstrKind::Exit(_)));
@@ -34,15 +43,21 @@ fn write_graph(f: &mut impl Write, cx: &Context, flow: &ControlFlow, heading: &s
             "" if !reached.contains(block) => continue,
             text if !reached.contains(block) => (text, ", style=dashed, fontcolor=gray50"),
             _ if block == flow.end() => ("(an exception leaves)", r##", fillcolor="#ffebe9""##),
-            "" => ("", ", shape=point"),
+            "" if tag(block).is_none() => ("", ", shape=point"),
             text if flow.steps(block).iter().any(stops) => (text, r##", fillcolor="#ffebe9""##),
             text if flow.graph[block].is_empty() => (text, r##", fillcolor="#dafbe1""##),
             text => (text, ""),
         };
-        writeln!(f, "  b{number} [label={}{look}];", label(text))?;
+        let title = tag(block).map_or(String::new(), |tag| tag + ":\n");
+        writeln!(f, "  b{number} [label={}{look}];", label(&(title + text)))?;
         let successors = flow.graph[block].iter().filter(|_| reached.contains(block));
-        for (successor, look) in successors.zip(edge_looks(cx, flow, block)) {
-            writeln!(f, "  b{number} -> b{}{look};", successor.index())?;
+        for (&successor, look) in successors.zip(edge_looks(cx, flow, block)) {
+            let mut target = format!("b{}", successor.index());
+            if let Some(tag) = tag(successor) {
+                target += &format!("_from_{number}");
+                writeln!(f, "  {target} [label=\"{tag}\", shape=cds, style=filled];")?;
+            }
+            writeln!(f, "  b{number} -> {target}{look};")?;
         }
     }
     writeln!(f, "}}")

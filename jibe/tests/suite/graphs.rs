@@ -47,6 +47,16 @@ fn blocks_show_their_instructions_and_edges_their_conditions() {
 }
 
 #[test]
+fn the_edges_to_a_crowded_block_end_in_its_name() {
+    let jumps = "jump x goto L0;".repeat(9);
+    let module =
+        format!("jib 1 val f: (%bool) -> %i fn f(x) {{ {jumps} return 0; L0: return 1; }}");
+    let Some((nodes, _)) = drawn(&module, "--fn f") else { return };
+    assert_eq!(nodes.iter().filter(|&node| node == "B11").count(), 9);
+    assert_eq!(nodes.last().unwrap(), "B11:\nreturn 1;");
+}
+
+#[test]
 fn names_and_strings_stay_text() {
     let (name, long) = (r#"`a"];x->y[label=\\N\\l&lt;<b>{|}\\`"#, "é".repeat(20_000));
     let module = format!(
