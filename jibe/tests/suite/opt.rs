@@ -96,13 +96,14 @@ fn statistics_count_unbounded_locals() {
     let (passes, sizes) = stderr.split_once("\n\n").unwrap();
     assert!(passes.ends_with("  sweep-tree"));
     expect![[r#"
+        sizes:
             before      after   change
                  4          2   -50.0%  instructions
                  2          1   -50.0%  %i locals
                  1          0  -100.0%  %bv locals
                  3          1   -66.7%  %i and %bv locals
     "#]]
-    .assert_eq(sizes);
+    .assert_eq(&format!("sizes:\n{sizes}"));
 }
 
 #[test]
@@ -116,6 +117,16 @@ fn every_listed_pass_runs() {
         let result = run(&mut jibe(Path::new("."), "run - --fn main"), optimised.as_bytes());
         assert_eq!((&stderr[..], &result.0[..]), ("", "0x05\n"), "{pass}");
     }
+}
+
+#[test]
+fn opt_lowers_for_isla_what_print_cannot_spell() {
+    let text = b"jib 1 val f: (%bv8) -> %bv8 fn f(x) { return x * x; }";
+    let piped = |arguments, input: &[u8]| run(&mut jibe(Path::new("."), arguments), input);
+    assert!(piped("print - --format jib", text).1.contains("cannot spell"));
+    let (lowered, ..) = piped("opt - -O --limit 0 --format jib", text);
+    assert!(lowered.contains("fn zf("));
+    assert_eq!(piped("run - --fn f 0x05", lowered.as_bytes()).0, "0x19\n");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `jibe opt`.
 
+use std::error::Error;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -149,9 +150,17 @@ fn text_of(cx: &mut Context, module: ModuleId, options: &Opt) -> Result<String, 
         JibFormat::Readable => {
             Ok(output::readable(cx, module, &options.layout, options.output.as_deref()))
         }
-        JibFormat::Jib => {
-            let lowered = jibe::passes::lower_for_isla(cx, module);
-            write_sail(cx, lowered).map_err(|error| error.to_string())
-        }
+        JibFormat::Jib => text_for_isla(cx, module).map_err(|error| error.to_string()),
     }
+}
+
+/// A run of its own, which `--limit` does not cut short.
+fn text_for_isla(cx: &mut Context, module: ModuleId) -> Result<String, Box<dyn Error>> {
+    let interface = Interface::recorded(cx, module);
+    let to_isla = Optimiser::new(&interface).catalog().get("to-isla")?;
+    let (lowered, _) = pipeline([to_isla], false).run(cx, module)?;
+    if lowered != module {
+        verify(cx, lowered)?;
+    }
+    Ok(write_sail(cx, lowered)?)
 }
