@@ -13,6 +13,9 @@ impl Lowering<'_> {
                 let digits = self.string(&self.cx[value].0.to_string());
                 self.call_extern("%string->%i", &[digits], &[Ctyp::String], [Ctyp::Lint, own.ty])
             }
+            Literal::Int(value) if own.ty == Ctyp::Fint(64) && self.is_least(value) => {
+                self.int(i64::MIN)
+            }
             Literal::Real(digits) => {
                 let digits = self.leaf(Literal::String(digits), Ctyp::String);
                 self.local(digits, Ctyp::Real)
@@ -112,7 +115,8 @@ impl Lowering<'_> {
     pub(super) fn retyped(&mut self, operand: Operand, to: Ctyp) -> Operand {
         let Cval::Lit(literal, _) = self.cx[operand.value] else { return operand };
         let ty = match literal {
-            Literal::Int(_) if matches!(widen(to), Ctyp::Lint | Ctyp::Fint(64)) => to,
+            Literal::Int(_) if widen(to) == Ctyp::Lint => to,
+            Literal::Int(value) if to == Ctyp::Fint(64) && !self.is_least(value) => to,
             Literal::Bits { width, .. } if operand.ty.width().is_none() && to.is_bits() => {
                 Some(Ctyp::Fbits(width))
                     .filter(|&own| self.cx.converts(own, to))
@@ -128,7 +132,16 @@ impl Lowering<'_> {
         Operand { value: self.cx.add(empty), ty, depth: 1 }
     }
 
+    fn is_least(&self, value: NumberId) -> bool {
+        self.cx[value].0 == i64::MIN.into()
+    }
+
     pub(super) fn int(&mut self, value: i64) -> Operand {
+        // Isla reads the digits without their sign, and these would not fit.
+        if value == i64::MIN {
+            let operands = [value + 1, 1].map(|operand| self.cx.int(operand));
+            return Operand { value: self.cx.op(Op::Isub, operands), ty: Ctyp::Fint(64), depth: 2 };
+        }
         Operand { value: self.cx.int(value), ty: Ctyp::Fint(64), depth: 1 }
     }
 

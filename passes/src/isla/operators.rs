@@ -26,12 +26,13 @@ impl Lowering<'_> {
                 }
                 true
             }
-            (Eq | Neq, [a, b]) if a.ty.is_int() => {
+            (Neq, [a, _]) => a.ty.is_bits() || matches!(a.ty, Ctyp::Enum(_) | Ctyp::List(_)),
+            (Eq, [a, b]) if a.ty.is_int() => {
                 *b = self.retyped(*b, a.ty);
                 *a = self.retyped(*a, b.ty);
                 widen(a.ty) == widen(b.ty)
             }
-            (Eq | Neq, [a, _]) => !matches!(a.ty, Ctyp::String | Ctyp::Unit),
+            (Eq, [a, _]) => !matches!(a.ty, Ctyp::String | Ctyp::Unit),
             (Ilt | Ilteq | Igt | Igteq | Iadd | Isub, [a, b]) => [a.ty, b.ty] == [I64; 2],
             (Unsigned(64) | Signed(64), [vector]) => is_small(vector),
             // It would take a symbolic start for a 128-bit one.

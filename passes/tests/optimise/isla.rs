@@ -25,13 +25,13 @@ pub fn scan_text(text: &str) -> Result<(), String> {
     for line in text.lines().filter(|line| !line.starts_with('#')) {
         let code = line.replace("\\\\", "\u{1}").replace("\\\"", "");
         let is_closed_well = !code.contains("\u{1}\"");
-        let code = String::from_iter(code.split('"').step_by(2)).replace(" : %i128", "");
+        let code = String::from_iter(code.split('"').step_by(2)).replace(" : %i128", "i");
         let is_known = |word: &str| match word.split_at_checked(2) {
             _ if word.starts_with('@') => is_among(OPERATORS, &word[1..]),
             Some(("0x", digits)) => digits.len() <= 16,
             Some(("0b", digits)) => digits.len() <= 64,
             Some(("%i", size)) => matches!(size, "" | "64"),
-            _ => !word.starts_with("%sbv") && !word.contains('<'),
+            _ => !word.starts_with("%sbv") && !word.contains('<') && word != i64::MIN.to_string(),
         };
         let code = code.replace("::<", " ");
         if !is_closed_well || !code.split([' ', '(', ')', ',', ';', '{', '}']).all(is_known) {
@@ -110,7 +110,8 @@ fn has_fitting_operands(cx: &Context, declarations: &Declarations, value: CvalId
     };
     match (op, &Vec::from_iter(operands.iter().map(|&it| cx.type_of(it).unwrap()))[..]) {
         (And | Or, types) => types.len() == 2,
-        (Eq | Neq, &[a, b]) => !matches!(a, Ctyp::String | Ctyp::Unit) && (a == b || !a.is_int()),
+        (Neq, &[a, _]) => a.is_bits() || matches!(a, Ctyp::Enum(_) | Ctyp::List(_)),
+        (Eq, &[a, b]) => !matches!(a, Ctyp::String | Ctyp::Unit) && (a == b || !a.is_int()),
         (Ilt | Ilteq | Igt | Igteq | Iadd | Isub, types) => types == [Ctyp::Fint(64); 2],
         (Slice(_) | SetSlice, types) => types[1] == Ctyp::Fint(64),
         (Bvor | Bvand | Bvadd | Bvsub, [a, b]) => a.width() == b.width(),

@@ -148,6 +148,8 @@ fn what_is_outside_islas_subset_is_found() {
         "b = b ^ b;",
         "c = c && c && c;",
         "n = n + n;",
+        "c = n != n;",
+        "b = @slice::<8>(b, -9223372036854775808);",
         "b = @sign_extend::<8>(b);",
         "b = @slice::<8>(b, n);",
         "c = \"a\" == \"b\";",

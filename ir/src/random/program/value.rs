@@ -203,9 +203,13 @@ impl Author {
             }
             7 => (Type::Enum, self.pick(&[["eq", ""], ["neq", ""]])),
             _ => {
-                let name = self.pick(&["lt", "lteq", "gt", "gteq", "eq"]);
+                let name = self.pick(&["lt", "lteq", "gt", "gteq", "eq", "neq"]);
                 let (a, b) = (self.fitting(&Type::Int, depth), self.fitting(&Type::Int, 0));
-                let external = if name == "eq" { "eq_int" } else { name };
+                let external = match name {
+                    "eq" => "eq_int",
+                    "neq" => "",
+                    _ => name,
+                };
                 return self.either([name, external], &[&a, &b], &Type::Bool);
             }
         };
