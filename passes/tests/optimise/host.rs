@@ -183,7 +183,12 @@ impl Run<'_> {
         match result {
             Ok(value) => self.log.saw(format!("{what} gives"), vec![value]),
             Err(Error::Trap(trap) | Error::ExitInSetup(trap)) => {
-                self.log.saw(format!("{what} fails: {}", trap.failure), Vec::new())
+                // A message may name a constructor.
+                let why = trap.failure.to_string();
+                self.log.saw(
+                    format!("{what} fails: {}", without_instance(why.trim_end_matches('`'))),
+                    Vec::new(),
+                )
             }
             Err(error) => return Err(error),
         }
@@ -305,13 +310,18 @@ fn spell(cx: &Context, global: NameId) -> String {
     }
 }
 
-/// Without types, and without the instance in a constructor's name, since passes change those.
+/// Specialising a union renames its constructors.
+fn without_instance(name: &str) -> &str {
+    name.split('<').next().unwrap_or_default()
+}
+
+/// Without types, since passes change those.
 fn show_all<'a>(model: &Model, values: impl Iterator<Item = &'a Value>) -> String {
     let show = |value: &Value| match value {
         Value::Parts(parts) => format!(" ({})", show_all(model, parts.iter()).trim()),
         Value::List(list) => format!(" [{}]", show_all(model, list.iter()).trim()),
         Value::Union(union) => {
-            let name = model.context()[union.0].0.split(['<', '#']).next().unwrap_or_default();
+            let name = without_instance(&model.context()[union.0].0);
             format!(" {name}{}", show_all(model, [&union.1].into_iter()))
         }
         _ => format!(" {}", model.show(value, Ctyp::Unit)),
