@@ -8,7 +8,7 @@
 //!     fn f(x) { var y: %bv8 = x + 0x01; y = y * 0x03; y = y / 0x00; return y; }";
 //! let mut reducer = Reducer::new(text)?;
 //! reducer.run(|candidate| Ok::<_, std::io::Error>(candidate.contains("/ 0x00")), |_| Ok(()))?;
-//! assert!(reducer.text().contains("/ 0x00") && reducer.instructions() <= 2);
+//! assert!(reducer.text().contains("y = 0x00 / 0x00;") && !reducer.text().contains("0x03"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
