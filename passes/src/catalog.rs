@@ -3,7 +3,11 @@
 use jibe_ir::{CdefId, Context, IdentId, ModuleId, verify};
 use jibe_visit::{Fault, List};
 
-use crate::{Interface, fold_constants, inline_chosen, remove_dead_code, sail};
+use crate::optimise::{self, EVERYTHING, STEPS, Step};
+use crate::{
+    Interface, fold_constants, inline_chosen, remove_dead_code, remove_unreachable_definitions,
+    sail,
+};
 
 /// A pass over a module.
 pub type Pass<'a> = jibe_visit::Pass<'a, Context, List<CdefId>>;
@@ -21,11 +25,16 @@ pub(crate) type TreePass = (&'static str, fn(&mut Context, ModuleId) -> ModuleId
 pub(crate) type HostPass =
     (&'static str, fn(&mut Context, ModuleId, &Interface) -> ModuleId, &'static str);
 
-const HOST_PASSES: &[HostPass] = &[(
-    "inline-all",
-    |cx, module, interface| inline_chosen(cx, module, |name| !interface.overridden.contains(&name)),
-    "expands every call that is not recursive, and keeps the nesting",
-)];
+const HOST_PASSES: &[HostPass] = &[
+    (
+        "inline-all",
+        |cx, module, interface| {
+            inline_chosen(cx, module, |name| !interface.overridden.contains(&name))
+        },
+        "expands every call that is not recursive, and keeps the nesting",
+    ),
+    ("unreachable", remove_unreachable_definitions, "removes the definitions that no root reaches"),
+];
 
 const PASSES: &[TreePass] = &[
     ("fold-tree", fold_constants, "folds constants, and keeps the nesting"),
@@ -60,27 +69,62 @@ impl<'a> Optimiser<'a> {
 
     /// Every pass.
     pub fn catalog(self) -> Catalog<'a> {
-        let tree = PASSES.iter().chain(sail::PASSES);
-        let catalog = tree.fold(Catalog::default(), |catalog, &(name, run, summary)| {
-            catalog.with(Pass::new(name, run), summary)
-        });
-        HOST_PASSES.iter().chain(sail::HOST_PASSES).fold(
-            catalog,
-            |catalog, &(name, run, summary)| {
-                catalog.with(
-                    Pass::new(name, move |cx, module| run(cx, module, self.interface)),
-                    summary,
-                )
-            },
-        )
+        let all = (
+            self.dataflow("optimise", EVERYTHING.to_vec()),
+            "repeats all the steps below, callees first",
+        );
+        let none = (
+            self.dataflow("ssa", Vec::new()),
+            "goes into SSA form and out, which propagates copies",
+        );
+        let steps = STEPS
+            .iter()
+            .map(|step| (self.dataflow(step.name, vec![std::slice::from_ref(step)]), step.summary));
+        let host = HOST_PASSES
+            .iter()
+            .chain(sail::HOST_PASSES)
+            .map(|&(name, run, summary)| (self.for_host(name, run), summary));
+        let tree = PASSES
+            .iter()
+            .chain(sail::PASSES)
+            .map(|&(name, run, summary)| (Pass::new(name, run), summary));
+        let passes = [all, none].into_iter().chain(steps).chain(host).chain(tree);
+        passes.fold(Catalog::default(), |catalog, (pass, summary)| catalog.with(pass, summary))
     }
 
     /// The passes of `-O`. Running them again changes nothing.
     pub fn passes(self) -> Vec<Pass<'a>> {
         vec![Pass::fixpoint([
-            Pass::new("fold-tree", fold_constants),
-            Pass::new("sweep-tree", remove_dead_code),
+            self.for_host("specialize-functions", sail::specialize_functions_for),
+            self.for_host("specialize-variants", sail::specialize_variants_for),
+            self.for_host("unreachable", remove_unreachable_definitions),
+            self.dataflow("optimise", EVERYTHING.to_vec()),
         ])]
+    }
+
+    fn for_host(
+        self,
+        name: &'static str,
+        run: fn(&mut Context, ModuleId, &Interface) -> ModuleId,
+    ) -> Pass<'a> {
+        Pass::new(name, move |cx, module| {
+            let result = run(cx, module, self.interface);
+            self.recorded(cx, module, result)
+        })
+    }
+
+    /// Each step that changes a function is one rewrite, for statistics and bisection.
+    fn dataflow(self, name: &'static str, plan: Vec<&'static [Step]>) -> Pass<'a> {
+        Pass::with_step(name, move |step, module| {
+            let (explicit, limit) = (sail::fix_exception(step.cx, module), step.rewrites_left());
+            let (result, changes) = optimise::run(step.cx, explicit, self, &plan, limit);
+            changes.into_iter().for_each(|change| _ = step.may_rewrite(change));
+            Ok(self.recorded(step.cx, module, result))
+        })
+    }
+
+    fn recorded(self, cx: &mut Context, old: ModuleId, new: ModuleId) -> ModuleId {
+        if new == old { old } else { self.interface.record(cx, new) }
     }
 }
 

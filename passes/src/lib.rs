@@ -12,6 +12,9 @@ mod interface_names;
 mod isla;
 pub mod sail;
 mod structure;
+mod optimise;
+pub mod sail;
+pub mod ssa;
 mod tree;
 mod unreachable;
 

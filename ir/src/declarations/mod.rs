@@ -123,6 +123,17 @@ impl Declarations {
         self.fields(cx, ty)?.iter().position(|&(name, _)| name == field)
     }
 
+    /// The type of one part of a tuple, a vector, a list or a defined struct.
+    pub fn part(&self, cx: &Context, ty: Ctyp, index: usize) -> Option<CtypId> {
+        match ty {
+            Ctyp::Tup(elements) => cx[elements].get(index).copied(),
+            Ctyp::Fvector(_, element) | Ctyp::Vector(element) | Ctyp::List(element) => {
+                Some(element)
+            }
+            _ => Some(self.fields(cx, ty)?.get(index)?.1),
+        }
+    }
+
     /// The types of the parts of a tuple, a fixed vector or a defined struct, in order.
     pub fn parts(&self, cx: &Context, ty: Ctyp) -> Option<Vec<CtypId>> {
         match ty {

@@ -136,6 +136,11 @@ impl<'s, Cx: Holds<N>, N> Step<'s, Cx, N> {
         *self.session.statistics().counters.entry(what).or_default() += amount;
     }
 
+    /// How many more rewrites the [limit](super::Pipeline::limit) allows.
+    pub fn rewrites_left(&self) -> u64 {
+        self.session.rewrites_left()
+    }
+
     /// Asks to make one rewrite that is right on its own, which lets a bisection end on it. The
     /// rewrite is counted under `what`.
     pub fn may_rewrite(&mut self, what: &'static str) -> bool {

@@ -1,0 +1,165 @@
+//! The definitions that specialisation adds: clones of functions, and externs declared again.
+//!
+//! Each is named after its original, as in `rotate@(%bv32, 7)`, and is placed after it.
+
+use std::rc::Rc;
+
+use jibe_ir::*;
+use jibe_visit::Ir;
+
+use super::specialise::narrow_result;
+use super::summary::{Source, Summary};
+use super::{Effects, Program};
+use crate::analysis::Block;
+use crate::ssa::Body;
+
+/// Clones are optimised as they are needed, by recursion, up to this depth.
+const MAX_DEPTH: u32 = 24;
+
+const MARK: &str = "@(";
+
+impl Program<'_> {
+    /// What the function is an instance of, or else its own name.
+    fn stem(&self, function: IdentId) -> &str {
+        let name = &*self.cx[function].0;
+        name.split_once(MARK).map_or(name, |(stem, _)| stem)
+    }
+
+    pub(super) fn count_clones(&mut self) {
+        for &function in self.declarations.functions.keys() {
+            if self.cx[function].0.contains(MARK) {
+                *self.clone_counts.entry(self.stem(function).to_owned()).or_default() += 1;
+            }
+        }
+    }
+
+    /// How many clones there are of the function's original.
+    pub(super) fn clone_count(&mut self, function: IdentId) -> &mut usize {
+        self.clone_counts.entry(self.stem(function).to_owned()).or_default()
+    }
+
+    /// A name that no function has.
+    pub(super) fn instance_name(&mut self, function: IdentId, arguments: &[String]) -> IdentId {
+        let mut spelling = format!("{}{MARK}{})", self.cx[function].0, arguments.join(", "));
+        loop {
+            let name = self.cx.ident(&spelling);
+            if !self.declarations.signatures.contains_key(&name)
+                && !self.declarations.constructors.contains_key(&name)
+            {
+                return name;
+            }
+            spelling.push('\'');
+        }
+    }
+
+    /// A `val` with these types for the same extern of the library.
+    pub(super) fn redeclare(
+        &mut self,
+        callee: Callee,
+        parameters: &[CtypId],
+        result: CtypId,
+    ) -> Option<IdentId> {
+        let (Callee::Function(original) | Callee::Extern(_, original)) = callee else {
+            return None;
+        };
+        let (old, summary) =
+            (*self.declarations.signatures.get(&original)?, self.summary(callee).clone());
+        let external_name = Some(self.cx.text(&summary.library.as_ref()?.1));
+        let wanted = Signature {
+            parameters: self.cx.list(parameters.iter().copied()),
+            result,
+            external_name,
+            ..old
+        };
+        let key = (external_name, wanted.parameters, result);
+        if let Some(&known) = self.externs.get(&key) {
+            return Some(known);
+        }
+        let spellings = parameters
+            .iter()
+            .chain([&result])
+            .map(|&ty| self.cx.display(ty).width(usize::MAX).to_string());
+        let spellings = Vec::from_iter(spellings);
+        let stem = self.cx.ident(&self.stem(original).to_owned());
+        let name = self.instance_name(stem, &spellings);
+        self.externs.insert(key, name);
+        self.add_instance(original, Signature { name, ..wanted }, summary);
+        Some(name)
+    }
+
+    fn add_instance(&mut self, original: IdentId, signature: Signature, summary: Summary) {
+        self.declarations.signatures.insert(signature.name, signature);
+        self.summaries.insert(signature.name, summary);
+        let first = self.originals.get(&original).copied().unwrap_or(original);
+        self.originals.insert(signature.name, first);
+    }
+
+    /// Declares a clone and optimises it, now or later.
+    pub(super) fn add_clone(&mut self, original: IdentId, name: IdentId, body: Body) {
+        let parameters =
+            self.cx.list(body.blocks[Block::ENTRY].parameters.iter().map(|&it| body[it].ty));
+        let signature = Signature {
+            name,
+            parameters,
+            external_name: None,
+            ..self.declarations.signatures[&original]
+        };
+        let old = &self.summaries[&original];
+        let source =
+            Source::new(self, body, old.source.as_ref().is_some_and(|source| source.is_recursive));
+        let effects = Effects::clone(&old.effects);
+        self.add_instance(
+            original,
+            signature,
+            Summary { effects, source: Some(source), ..self.unknown.clone() },
+        );
+        if self.depth == MAX_DEPTH {
+            self.called_early.insert(name);
+            return self.deferred.push(name);
+        }
+        self.depth += 1;
+        self.finish_clone(name);
+        self.depth -= 1;
+    }
+
+    pub(super) fn finish_clone(&mut self, name: IdentId) {
+        let Some(source) = &self.summaries[&name].source else { return };
+        let (mut body, is_recursive) = (Body::clone(&Rc::clone(&source.body)), source.is_recursive);
+        let (parameters, empty) = (self.cx.list([]), self.cx.list([]));
+        let definition =
+            CdefKind::Fundef(Function { name, return_via: None, parameters, body: empty });
+        self.optimise(definition, &mut body, super::EVERYTHING);
+
+        let old = self.cx[self.declarations.signatures[&name].result];
+        if !self.called_early.contains(&name)
+            && let Some(ty) = self.result_of(name, &mut body).narrow_type(old)
+        {
+            let ty = self.cx.add(ty);
+            self.declarations.signatures[&name].result = ty;
+            narrow_result(&mut body, ty);
+            self.optimise(definition, &mut body, super::EVERYTHING);
+        }
+        self.finish(name, body, is_recursive);
+    }
+
+    /// The instances that were added after `definition`'s name, as definitions of its own kind.
+    pub(super) fn instances_after(
+        &mut self,
+        definition: CdefKind,
+        instances: &[IdentId],
+    ) -> Vec<CdefKind> {
+        let instance = |&name: &IdentId| match definition {
+            CdefKind::Fundef(function) => {
+                let body = Body::clone(&self.summaries[&name].source.as_ref()?.body);
+                Some(crate::ssa::write(
+                    self.cx,
+                    &self.declarations,
+                    body,
+                    CdefKind::Fundef(Function { name, ..function }),
+                ))
+            }
+            _ => Some(CdefKind::Val(self.declarations.signatures[&name])),
+        };
+        instances.iter().filter_map(instance).collect()
+    }
+}

@@ -1,0 +1,149 @@
+//! Into SSA: from variables that several blocks write, to parameters of blocks.
+//!
+//! This is Cytron's method: parameters go to the iterated dominance frontier of the writes, and one
+//! walk of the dominator tree finds what each read sees. A variable that is written before it is
+//! read has a *scope*, the block that dominates all its accesses, and needs no parameter outside
+//! that. Without this, each flag of a decoder would get one at every later join.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use jibe_ir::{CtypId, NameId};
+
+use super::{Body, Kind, Node, Shape, Value};
+use crate::analysis::Block;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Variable(u32);
+entity_impl!(Variable);
+
+/// The reads and writes so far. Those of one block must come together, in order.
+#[derive(Default)]
+pub(crate) struct Variables {
+    states: PrimaryMap<Variable, State>,
+    accesses: Vec<Access>,
+}
+
+struct State {
+    ty: CtypId,
+    name: Option<NameId>,
+    /// The block that touched it last, and what it holds there.
+    current: Option<(Block, Value)>,
+    /// Whether any block reads it before writing it. Most of Sail's variables are not.
+    crosses_blocks: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Access {
+    variable: Variable,
+    block: Block,
+    /// What is written, or the alias that waits for what is read.
+    value: Value,
+    is_write: bool,
+}
+
+impl Variables {
+    pub(crate) fn declare(&mut self, ty: CtypId, name: Option<NameId>) -> Variable {
+        self.states.push(State { ty, name, current: None, crosses_blocks: false })
+    }
+
+    pub(crate) fn write(&mut self, block: Block, variable: Variable, value: Value) {
+        self.states[variable].current = Some((block, value));
+        self.accesses.push(Access { variable, block, value, is_write: true });
+    }
+
+    pub(crate) fn read(&mut self, body: &mut Body, block: Block, variable: Variable) -> Value {
+        let state = &mut self.states[variable];
+        if let Some((_, value)) = state.current.filter(|current| current.0 == block) {
+            return value;
+        }
+        let value = body.add(Node::new(Kind::Parameter, state.ty, [], None));
+        (state.current, state.crosses_blocks) = (Some((block, value)), true);
+        self.accesses.push(Access { variable, block, value, is_write: false });
+        value
+    }
+
+    /// Makes each read an alias of what it sees. `unset` gives the value of a variable on a path
+    /// that has no write; without it, there must be no such path.
+    pub(crate) fn resolve(
+        mut self,
+        body: &mut Body,
+        mut unset: Option<&mut dyn FnMut(&mut Body, CtypId) -> Value>,
+    ) {
+        self.accesses.retain(|access| self.states[access.variable].crosses_blocks);
+        if self.accesses.is_empty() {
+            return;
+        }
+        body.shape.take();
+        let shape = body.shape();
+        let position = |access: &Access| shape.dominators.span(access.block).start;
+        self.accesses.retain(|access| !shape.dominators.span(access.block).is_empty());
+        self.accesses.sort_by_key(|access| (access.variable, position(access)));
+        let joins = self.add_parameters(body, &shape, unset.is_none());
+        self.accesses.sort_by_key(position);
+
+        // For each variable, the writes that dominate the current block, and where each stops.
+        let mut visible = SecondaryMap::<Variable, Vec<(u32, Value)>>::new();
+        let mut accesses = self.accesses.iter().peekable();
+        for &block in shape.dominators.preorder() {
+            let span = shape.dominators.span(block);
+            let mut see = |body: &mut Body, variable: Variable, written: Option<Value>| {
+                let writes = &mut visible[variable];
+                while writes.pop_if(|write| write.0 <= span.start).is_some() {}
+                writes.extend(written.map(|value| (span.end, value)));
+                match (writes.last(), &mut unset) {
+                    (Some(write), _) => Some(write.1),
+                    (None, unset) => Some(unset.as_mut()?(body, self.states[variable].ty)),
+                }
+            };
+            joins[block].iter().for_each(|&(variable, value)| _ = see(body, variable, Some(value)));
+            while let Some(access) = accesses.next_if(|access| access.block == block) {
+                let seen = see(body, access.variable, access.is_write.then_some(access.value));
+                if let Some(seen) = seen.filter(|_| !access.is_write) {
+                    body.replace(access.value, seen);
+                }
+            }
+            for (index, &target) in shape.graph[block].iter().enumerate() {
+                for &(variable, parameter) in &joins[target] {
+                    // Where nothing is written, nothing reads the parameter.
+                    let argument = see(body, variable, None).unwrap_or_else(|| {
+                        let undefined = Kind::Literal(jibe_ir::Literal::Undefined);
+                        body.add(Node::new(undefined, body[parameter].ty, [], None))
+                    });
+                    body.blocks[block].exit.edges[index].arguments.push(argument);
+                }
+            }
+        }
+    }
+
+    /// The accesses are sorted by variable, and then in the order of the dominator tree.
+    fn add_parameters(
+        &self,
+        body: &mut Body,
+        Shape { predecessors, dominators, .. }: &Shape,
+        is_always_written: bool,
+    ) -> SecondaryMap<Block, Vec<(Variable, Value)>> {
+        let frontiers = dominators.frontiers(predecessors);
+        let mut joins = SecondaryMap::<Block, Vec<(Variable, Value)>>::new();
+        let mut pending = Vec::new();
+        for accesses in self.accesses.chunk_by(|a, b| a.variable == b.variable) {
+            let (first, last) = (accesses[0], accesses[accesses.len() - 1]);
+            let scope = dominators.common(first.block, last.block);
+            let starts_scope = is_always_written || (scope == first.block && first.is_write);
+            let scope = if starts_scope { scope } else { Block::ENTRY };
+            pending.extend(accesses.iter().filter(|it| it.is_write).map(|access| access.block));
+            pending.dedup();
+            while let Some(block) = pending.pop() {
+                for &join in &frontiers[block] {
+                    let has_one = joins[join].last().is_some_and(|last| last.0 == first.variable);
+                    if !has_one && join != scope && dominators.dominates(scope, join) {
+                        let State { ty, name, .. } = self.states[first.variable];
+                        let parameter = body.add_parameter(join, ty);
+                        body[parameter].name = name;
+                        joins[join].push((first.variable, parameter));
+                        pending.push(join);
+                    }
+                }
+            }
+        }
+        joins
+    }
+}
