@@ -16,11 +16,8 @@ pub(super) fn identity(r: &mut Rewriter<'_, '_>, node: &Node, _: &Fact) -> Optio
         [v, index] if op == Op::Bvaccess => r.op(Op::Slice(1), [v, index]),
         [high, low] if op == Op::Concat => concatenated(r, high, low),
         [a, b] => binary(r, op, a, b, node),
-        [condition, a, b] if op == Op::Ite => match r.body.as_constant(condition) {
-            Some(&Constant::Bool(holds)) => Some(if holds { a } else { b }),
-            _ => (a == b).then_some(a),
-        },
-        // Replacing all of it.
+        [condition, a, b] if op == Op::Ite => chosen(r, condition, a, b),
+// Replacing all of it.
         [v, start, part] if op == Op::SetSlice => {
             (r.fact(start).size()? == 0 && r.ty(v).width()? == r.ty(part).width()?).then_some(part)
         }
@@ -126,6 +123,21 @@ fn binary(r: &mut Rewriter<'_, '_>, op: Op, a: Value, b: Value, node: &Node) -> 
             let both = apply(op, &[r.body.as_constant(operands[1])?, &constant]).ok()?;
             let both = r.body.constant(both, node.ty);
             r.op(op, [operands[0], both])
+        }
+        _ => None,
+    }
+}
+
+fn chosen(r: &mut Rewriter<'_, '_>, condition: Value, a: Value, b: Value) -> Option<Value> {
+    let truth = |value| if let Some(&Constant::Bool(holds)) = r.body.as_constant(value) { Some(holds) } else { None };
+    match (truth(condition), truth(a), truth(b)) {
+        (Some(holds), ..) => Some(if holds { a } else { b }),
+        _ if a == b => Some(a),
+        (_, Some(true), _) => r.op(Op::Or, [condition, b]),
+        (.., Some(false)) => r.op(Op::And, [condition, a]),
+        (_, Some(false), _) | (.., Some(true)) => {
+            let opposite = r.op(Op::Not, [condition])?;
+            chosen(r, opposite, b, a)
         }
         _ => None,
     }

@@ -19,7 +19,8 @@ const MAX_SIZE: usize = 40;
 /// About how many instructions and operators a body has.
 pub(super) fn size(program: &Program<'_>, body: &Body) -> usize {
     let nodes = body.placed().filter(|&value| body.unwidened(program.cx, value) == value);
-    nodes.count() + body.blocks.values().map(|block| block.exit.edges.len() / 2).sum::<usize>()
+    let arms = body.blocks.values().map(|block| block.exit.edges.chunk_by(|a, b| a == b).count());
+    nodes.count() + arms.map(|arms| arms.saturating_sub(1)).sum::<usize>()
 }
 
 pub(super) fn inline_calls(program: &mut Program<'_>, body: &mut Body) -> bool {

@@ -25,6 +25,7 @@ mod program;
 mod range;
 mod registers;
 mod rewriter;
+mod selects;
 mod specialise;
 mod summary;
 mod switches;
@@ -77,6 +78,7 @@ steps! {
     DEAD_CODE "dead-code" "removes what no run can observe" => dead_code::remove_dead_code;
     THREAD_JUMPS "thread-jumps" "takes a jump past a test that it decides" => threading::thread_jumps;
     SWITCHES "switches" "turns comparisons of one value with constants into a switch" => switches::form_switches;
+    SELECTS "selects" "turns a small choice between values into an expression" => selects::form_selects;
     DECISION_TREES "decision-trees" "turns a decoder's chain of tests into a tree" => decision_trees::build_trees;
     INLINE "inline" "expands the calls of small functions" => inline::inline_calls;
     SPECIALISE "specialise" "clones a function for the widths, lengths and constants of a call"
@@ -92,4 +94,5 @@ pub(crate) const EVERYTHING: Plan<'static> = &[
     &[FORWARD_LOADS, NUMBER_VALUES, DEAD_STORES, SWITCHES],
     &[SPECIALISE],
     &[DECISION_TREES],
+    &[SELECTS],
 ];

@@ -41,8 +41,7 @@ pub(super) fn thread_jumps(program: &mut Program<'_>, body: &mut Body) -> bool {
             .enumerate()
             .for_each(|(index, target)| incoming[target].push((block, index)));
     }
-    // Each new block, and the one that it is a copy of.
-    let mut copies = Vec::new();
+    let mut definitions = Vec::new();
     for block in candidates {
         let mut by_outcome = hashbrown::HashMap::new();
         for (from, index) in std::mem::take(&mut incoming[block]) {
@@ -51,18 +50,22 @@ pub(super) fn thread_jumps(program: &mut Program<'_>, body: &mut Body) -> bool {
             };
             body.blocks[from].exit.edges[index].target =
                 *by_outcome.entry(outcome).or_insert_with(|| {
-                    let copy = copy_block(body, block, outcome);
+                    let copy = copy_block(body, block, outcome, &mut definitions);
                     incoming[body.blocks[copy].exit.edges[0].target].push((copy, 0));
-                    copies.push((copy, block));
-                    copy
+                                        copy
                 });
         }
+            if !by_outcome.is_empty() {
+            let BlockData { parameters, nodes, .. } = &body.blocks[block];
+            definitions.extend(parameters.iter().chain(nodes).map(|&value| Definition { original: value, block, value }));
+        }
     }
-    if !copies.is_empty() {
-        merge_definitions(body, &copies);
-        body.tidy();
+    if definitions.is_empty() {
+        return false;
     }
-    !copies.is_empty()
+    body.merge_definitions(definitions);
+    body.tidy();
+    true
 }
 
 /// The index of the edge that is sure to be taken after this one.
@@ -89,7 +92,7 @@ fn outcome(program: &Program<'_>, body: &Body, edge: &Edge) -> Option<usize> {
 }
 
 /// A copy that always takes the edge with this index.
-fn copy_block(body: &mut Body, block: Block, edge: usize) -> Block {
+fn copy_block(body: &mut Body, block: Block, edge: usize, definitions: &mut Vec<Definition>) -> Block {
     let BlockData { parameters, nodes, exit, .. } = &body.blocks[block];
     let (originals, parameters) =
         (Vec::from_iter(parameters.iter().chain(nodes).copied()), parameters.len());
@@ -105,36 +108,9 @@ fn copy_block(body: &mut Body, block: Block, edge: usize) -> Block {
     }
     exit.uses_mut().for_each(|value| redirect(&copies, value));
     let copy = body.add_block(block, exit);
-    body.blocks[copy].nodes = copies.split_off(parameters);
+    definitions.extend(originals.iter().zip(&copies).map(|(&original, &value)| Definition { original, block: copy, value }));
+body.blocks[copy].nodes = copies.split_off(parameters);
     body.blocks[copy].parameters = copies.into();
     copy
 }
 
-/// A value of a block that was copied now has several definitions, so it becomes a variable.
-fn merge_definitions(body: &mut Body, copies: &[(Block, Block)]) {
-    let defined = |body: &Body, block: Block| -> Vec<Value> {
-        body.blocks[block].parameters.iter().chain(&body.blocks[block].nodes).copied().collect()
-    };
-    let (mut variables, mut variable_of) = (Variables::default(), body.table(None));
-    let mut originals = SecondaryMap::<Block, Option<Block>>::new();
-    for &(copy, original) in copies {
-        originals[copy] = Some(original);
-        if originals[original].replace(original).is_none() {
-            for value in defined(body, original) {
-                variable_of[value] =
-                    Some((variables.declare(body[value].ty, body[value].name), original));
-            }
-        }
-    }
-    for block in body.blocks.keys() {
-        body.map_uses(block, |body, value| match variable_of[value] {
-            Some((variable, home)) if home != block => variables.read(body, block, variable),
-            _ => value,
-        });
-        let Some(original) = originals[block] else { continue };
-        for (old, own) in defined(body, original).into_iter().zip(defined(body, block)) {
-            variable_of[old].inspect(|&(variable, _)| variables.write(block, variable, own));
-        }
-    }
-    variables.resolve(body, None);
-}

@@ -30,7 +30,7 @@ pub use self::lift::lift;
 pub use self::liveness::Liveness;
 pub use self::node::{Edge, Exit, ExitKind, Kind, Node, Path, Value, Values};
 pub(crate) use self::types::{default_value, is_lossless, negation};
-pub(crate) use self::variables::Variables;
+pub(crate) use self::variables::{Definition, Variables};
 pub use self::write::write;
 use crate::analysis::{Block, Dominators, Graph};
 

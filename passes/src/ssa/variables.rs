@@ -147,3 +147,36 @@ impl Variables {
         joins
     }
 }
+
+/// A value that stands for `original` from the end of `block` on. It may be `original` itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Definition {
+    pub(crate) original: Value,
+    pub(crate) block: Block,
+    pub(crate) value: Value,
+}
+
+impl Body {
+    /// Restores SSA form once some values have several definitions, one on each path to a use.
+    pub(crate) fn merge_definitions(&mut self, mut definitions: Vec<Definition>) {
+        let (mut variables, mut variable_of) = (Variables::default(), self.table(None));
+        let mut homes = self.table(None);
+        for &Definition { original, block, value } in &definitions {
+            let Node { ty, name, .. } = self[original];
+            variable_of[original].get_or_insert_with(|| variables.declare(ty, name));
+            homes[value] = Some(block);
+        }
+        definitions.sort_by_key(|definition| definition.block);
+        let mut definitions = definitions.into_iter().peekable();
+        for block in self.blocks.keys() {
+            self.map_uses(block, |body, value| match variable_of[value] {
+                Some(variable) if homes[value] != Some(block) => variables.read(body, block, variable),
+                _ => value,
+            });
+            while let Some(Definition { original, value, .. }) = definitions.next_if(|it| it.block == block) {
+                variable_of[original].inspect(|&variable| variables.write(block, variable, value));
+            }
+        }
+        variables.resolve(self, None);
+    }
+}

@@ -103,13 +103,17 @@ impl Diagram {
         all
     }
 
+    fn size(&self, root: Decision) -> usize {
+        self.below(root).into_iter().map(|decision| 1 + self.parts(decision).1.len()).sum()
+    }
+
     /// An equal diagram that is clearly faster and not much larger, if one is found.
     pub(super) fn improve(&mut self, root: Decision) -> Option<Decision> {
-        let size = self.below(root).len();
+        let size = self.size(root);
         self.fuel = FUEL * size;
         let better = self.switched(root);
         let is_faster = self.cost(better) <= (0.75 * self.cost(root)).min(self.cost(root) - 1.0);
-        (is_faster && self.below(better).len() <= 2 * size + 16).then_some(better)
+        (is_faster && self.size(better) <= 2 * size + 16).then_some(better)
     }
 
     /// Each level of its recursion decides at least one bit.

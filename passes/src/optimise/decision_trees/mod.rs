@@ -1,13 +1,13 @@
 //! Decision trees: a chain of tests on bits of one value, as every decoder is, becomes a tree.
 //!
-//! A *region* is a test and all the tests that only it leads to, as far as nothing between them
-//! has an effect or can fail. It is a pure function from bits to one of the edges that leave it, so
-//! any [`diagram`] of the same function can stand for it, and the first match still wins.
+//! A [`region`] is a pure function from bits to one of the ways out of it. So any [`diagram`] of the
+//! same function can stand for it, and the first match still wins.
 //!
 //! What a region computes on the way is cheap. It is computed again wherever it is used, and a
 //! register is read once, at the top.
 
 mod diagram;
+mod region;
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
@@ -15,34 +15,33 @@ use indexmap::{IndexMap, IndexSet};
 use jibe_interp::Value as Constant;
 use jibe_ir::{Ctyp, Op};
 use jibe_visit::Ir;
-use smallvec::SmallVec;
 
 use self::diagram::{Decision, Diagram, Question};
+use self::region::{Region, Regions, State, bound};
 use super::Program;
-use super::facts::plain_fact;
-use super::transfer::transfer;
 use crate::analysis::Block;
 use crate::ssa::*;
 
-/// No larger expression is computed again.
-const MAX_RECOMPUTED: u32 = 8;
-/// A region with fewer tests of one value is left alone.
+/// Fewer tests of one value are left alone.
 const MIN_TESTS: usize = 4;
 
 pub(super) fn build_trees(program: &mut Program<'_>, body: &mut Body) -> bool {
-    if body.blocks.values().filter(|block| block.exit.edges.len() > 1).count() < MIN_TESTS {
+    let tests = body.blocks.values().map(|block| bit_test(program, body, block.exit.kind, &block.exit.operands));
+    if most_tested(tests.flatten().map(|test| test.0)).is_none() {
         return false;
     }
-    let (mut loose, mut changed) = (body.table(false), false);
-    for region in regions(program, body) {
-        if rebuild(program, body, &region).is_none() {
+    let Regions { all, made, .. } = Regions::of(program, body);
+    let (mut loose, mut definitions, mut changed) = (body.table(false), Vec::new(), false);
+    made.into_values().for_each(|value| loose[value] = true);
+    for region in all {
+        if rebuild(program, body, &region, &mut definitions).is_none() {
             continue;
         }
-        for &block in &region[1..] {
+        for &block in &region.blocks[1..] {
             body.blocks[block].exit = Exit::default();
             for value in std::mem::take(&mut body.blocks[block].nodes) {
                 match body[value].kind {
-                    Kind::Load(_) => body.blocks[region[0]].nodes.push(value),
+                    Kind::Load(_) => body.blocks[region.blocks[0]].nodes.push(value),
                     _ => loose[value] = true,
                 }
             }
@@ -50,51 +49,25 @@ pub(super) fn build_trees(program: &mut Program<'_>, body: &mut Body) -> bool {
         changed = true;
     }
     if changed {
+        definitions.iter().for_each(|definition| loose[definition.original] = false);
         body.blocks.keys().for_each(|block| recompute(body, block, &loose));
+        body.merge_definitions(definitions);
         body.tidy();
     }
     changed
 }
 
-/// The blocks of each region, in order.
-fn regions(program: &Program<'_>, body: &Body) -> Vec<Vec<Block>> {
-    let (shape, mut sizes) = (body.shape(), body.table(0));
-    let (mut regions, mut region_of) =
-        (Vec::<Vec<Block>>::new(), SecondaryMap::<Block, Option<usize>>::new());
-    for (block, data) in body.blocks.iter().filter(|(_, data)| data.exit.edges.len() > 1) {
-        let mut is_cheap = |&value: &Value| {
-            let node = &body[value];
-            sizes[value] = node.operands.iter().map(|&operand| sizes[operand]).sum::<u32>() + 1;
-            // Its safety must not rest on a test that may now come after it.
-            let operands: SmallVec<[_; 3]> =
-                node.operands.iter().map(|&it| plain_fact(program.cx, body, it)).collect();
-            let is_pure = match node.kind {
-                Kind::Call(callee, _) => program.summary(callee).effects.is_pure(),
-                kind => !matches!(kind, Kind::Store(..) | Kind::StoreThrough(_)),
-            };
-            is_pure && sizes[value] <= MAX_RECOMPUTED && transfer(program, body, node, &operands).1
-        };
-        let mut above = shape.predecessors[block].iter().map(|&from| region_of[from]);
-        let shared =
-            above.next().flatten().filter(|&first| above.all(|other| other == Some(first)));
-        let index = shared
-            .filter(|_| data.parameters.is_empty() && data.nodes.iter().all(&mut is_cheap))
-            .unwrap_or_else(|| {
-                data.nodes.iter().for_each(|&value| sizes[value] = 0);
-                regions.push(Vec::new());
-                regions.len() - 1
-            });
-        regions[index].push(block);
-        region_of[block] = Some(index);
-    }
-    regions
+fn most_tested(subjects: impl Iterator<Item = Value>) -> Option<Value> {
+    let mut counts = IndexMap::<Value, usize>::new();
+    subjects.for_each(|subject| *counts.entry(subject).or_default() += 1);
+    Some(counts.into_iter().max_by_key(|&(_, count)| count).filter(|&(_, count)| count >= MIN_TESTS)?.0)
 }
 
 /// A test of some bits of a value: the value, the mask, and each case in the place of those bits.
-fn bit_test(program: &Program<'_>, body: &Body, exit: &Exit) -> Option<(Value, u64, Vec<u64>)> {
-    let operands = match body[exit.operands[0]].kind {
-        _ if exit.kind == ExitKind::Switch => &exit.operands,
-        Kind::Op(Op::Eq) => &body[exit.operands[0]].operands,
+fn bit_test(program: &Program<'_>, body: &Body, kind: ExitKind, operands: &[Value]) -> Option<(Value, u64, Vec<u64>)> {
+    let operands = match kind {
+        ExitKind::Switch => operands,
+        ExitKind::Branch if body[operands[0]].kind == Kind::Op(Op::Eq) => &body[operands[0]].operands,
         _ => return None,
     };
     let width =
@@ -121,76 +94,59 @@ fn bit_test(program: &Program<'_>, body: &Body, exit: &Exit) -> Option<(Value, u
     Some((subject, mask, operands[1..].iter().map(case).collect::<Option<_>>()?))
 }
 
-/// Gives the first block a better tree of new blocks, if there is one.
-fn rebuild(program: &mut Program<'_>, body: &mut Body, region: &[Block]) -> Option<()> {
-    (region.len() >= MIN_TESTS).then_some(())?;
-    let tests: Vec<_> =
-        region.iter().map(|&block| bit_test(program, body, &body.blocks[block].exit)).collect();
-    let mut counts = IndexMap::<Value, usize>::new();
-    tests.iter().flatten().for_each(|test| *counts.entry(test.0).or_default() += 1);
-    let (subject, _) = counts
-        .into_iter()
-        .max_by_key(|&(_, count)| count)
-        .filter(|&(_, count)| count >= MIN_TESTS)?;
+/// Gives the root a better tree of new blocks, if there is one.
+fn rebuild(program: &mut Program<'_>, body: &mut Body, region: &Region, definitions: &mut Vec<Definition>) -> Option<()> {
+    let (top, tests) = (region.blocks[0], region.tests.iter());
+    let bit_tests: Vec<_> = tests.clone().map(|test| bit_test(program, body, test.kind, &test.operands)).collect();
+    let subject = most_tested(bit_tests.iter().flatten().map(|test| test.0))?;
 
-    let (mut diagram, mut decisions, mut leaves) =
-        (Diagram::default(), HashMap::new(), IndexSet::new());
-    let mut others = IndexSet::new();
-    for (&block, test) in region.iter().zip(tests).rev() {
-        let exit = &body.blocks[block].exit;
-        let mut outcomes: Vec<_> = (exit.edges.iter())
-            .map(|edge| {
-                decisions
-                    .get(&edge.target)
-                    .copied()
-                    .unwrap_or_else(|| diagram.leaf(leaves.insert_full(edge.clone()).0))
-            })
-            .collect();
+    let (mut diagram, mut decisions) = (Diagram::default(), HashMap::new());
+    let (mut leaves, mut others) = (IndexSet::<State>::new(), IndexSet::new());
+    for (test, bit_test) in tests.zip(bit_tests).rev() {
+        let outcome = |next: &State| decisions.get(next).copied().unwrap_or_else(|| diagram.leaf(leaves.insert_full(*next).0));
+        let mut outcomes: Vec<_> = test.next.iter().map(outcome).collect();
         let default = outcomes.pop()?;
-        let (question, cases) = match test {
+        let (question, cases) = match bit_test {
             Some((own, mask, cases)) if own == subject => (Question::Bits(mask), cases),
-            _ => (
-                Question::Other(others.insert_full((exit.kind, exit.operands.clone())).0),
-                (0..outcomes.len() as u64).collect(),
-            ),
+            _ => (Question::Other(others.insert_full((test.kind, &test.operands)).0), (0..outcomes.len() as u64).collect()),
         };
-        decisions.insert(
-            block,
-            diagram.decide(question, cases.into_iter().zip(outcomes).collect(), default),
-        );
+        let decision = diagram.decide(question, cases.into_iter().zip(outcomes).collect(), default);
+        decisions.insert(test.state, decision);
     }
-    let root = diagram.improve(decisions[&region[0]])?;
+    let root = diagram.improve(decisions[&(top, 0)])?;
 
-    let (order, location) = (diagram.below(root), body.blocks[region[0]].exit.location);
-    let mut edges = HashMap::<Decision, Edge>::new();
-    for decision in order {
+    let (mut blocks, location) = (HashMap::<Decision, Block>::new(), body.blocks[top].exit.location);
+    for decision in diagram.below(root) {
         let (question, cases, default) = diagram.parts(decision);
-        let targets: Edges = cases
-            .iter()
-            .map(|case| case.1)
-            .chain([default])
-            .filter_map(|it| edges.get(&it).cloned())
-            .collect();
-        if let Question::Leaf(index) = question {
-            edges.insert(decision, leaves[index].clone());
-            continue;
-        }
-        let block = body.add_block(region[0], Exit::default());
-        let (kind, operands) = match question {
+        let near = if let Question::Leaf(index) = question { leaves[index].0 } else { top };
+        let block = body.add_block(near, Exit::default());
+        let edges = cases.iter().map(|case| case.1).chain([default]).map(|next| Edge::to(blocks[&next]));
+        body.blocks[block].exit = match question {
+            Question::Leaf(index) => Exit::goto(way_out(body, region, leaves[index], block, definitions), location),
             Question::Bits(mask) => {
-                compare_bits(program, body, block, subject, mask, cases.iter().map(|case| case.0))
+                let (kind, operands) = compare_bits(program, body, block, subject, mask, cases.iter().map(|case| case.0));
+                Exit::new(kind, operands, edges, location)
             }
-            Question::Other(index) | Question::Leaf(index) => {
-                let (kind, ref operands) = others[index];
+            Question::Other(index) => {
+                let (kind, operands) = others[index];
                 let kept = cases.iter().filter_map(|case| operands.get(case.0 as usize + 1));
-                (kind, operands[..1].iter().chain(kept).copied().collect())
+                Exit::new(kind, operands[..1].iter().chain(kept).copied(), edges, location)
             }
         };
-        body.blocks[block].exit = Exit::new(kind, operands, targets, location);
-        edges.insert(decision, Edge::to(block));
+        blocks.insert(decision, block);
     }
-    body.blocks[region[0]].exit = Exit::goto(edges.remove(&root)?, location);
+    body.blocks[top].exit = Exit::goto(Edge::to(blocks[&root]), location);
     Some(())
+}
+
+/// The edge to a state outside the region. Its other bindings become definitions in `block`.
+fn way_out(body: &mut Body, region: &Region, (target, state): State, block: Block, definitions: &mut Vec<Definition>) -> Edge {
+    let (bindings, parameters) = (&region.states[&target][state], body.blocks[target].parameters.clone());
+    for &(original, meant) in bindings.iter().filter(|binding| !parameters.contains(&binding.0)) {
+        let value = body.append(block, Node::new(Kind::Alias, body[meant].ty, [meant], None));
+        definitions.push(Definition { original, block, value });
+    }
+    Edge { target, arguments: parameters.iter().map(|&parameter| bound(bindings, parameter)).collect() }
 }
 
 /// The kind and the operands of an exit that tests some bits.
