@@ -184,6 +184,8 @@ pub(crate) enum Step {
     Store(Root, Box<[usize]>, Operand),
     Goto(usize),
     JumpIf(Operand, bool, usize),
+    /// Goes on to the next step if the value has no case.
+    Switch(Operand, Box<hashbrown::HashMap<Value, usize>>),
     Call(Slot, FunctionId, Operands),
     /// Suspends the machine, for a device to answer.
     Request(Box<Request>),
@@ -208,7 +210,7 @@ impl Step {
             | IsNot(slot, ..)
             | Call(slot, ..) => Some(slot),
             Request(request) => Some(&mut request.result),
-            Store(..) | Goto(_) | JumpIf(..) | Return(_) | Fail(_) => None,
+            Store(..) | Goto(_) | JumpIf(..) | Switch(..) | Return(_) | Fail(_) => None,
         }
     }
 }

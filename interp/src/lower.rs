@@ -88,8 +88,11 @@ impl Lowering<'_> {
             prologue.push(Step::Copy(slot, self.default_of(ty)?));
         }
         for step in &mut self.routine.steps {
-            if let Step::Goto(target) | Step::JumpIf(_, _, target) = step {
-                *target = prologue.len() + starts[*target];
+            let place = |target: &mut usize| *target = prologue.len() + starts[*target];
+            match step {
+                Step::Goto(target) | Step::JumpIf(_, _, target) => place(target),
+                Step::Switch(_, cases) => cases.values_mut().for_each(place),
+                _ => {}
             }
         }
         self.routine.locations.splice(..0, prologue.iter().map(|_| None));
@@ -111,6 +114,14 @@ impl Lowering<'_> {
                 }
                 _ => Step::JumpIf(self.value(value)?.0, expected, target),
             },
+            // The jumps of one `switch` come together, and its last goes to the default.
+            Condition::Equal(value, case) if let Some(case) = Value::of_constant(cx, cx[case]) => {
+                if let Some(Step::Switch(_, cases)) = self.routine.steps.last_mut() {
+                    cases.entry(case).or_insert(target);
+                    return Ok(());
+                }
+                Step::Switch(self.value(value)?.0, Box::new([(case, target)].into()))
+            }
             Condition::Equal(a, b) => {
                 let operands = [self.value(a)?.0, self.value(b)?.0].into_iter().collect();
                 Step::JumpIf(self.compute(|slot| Step::Apply(slot, Op::Eq, operands)), true, target)

@@ -130,6 +130,11 @@ impl<'code> Machine<'code> {
                     }
                     continue;
                 }
+                Step::Switch(value, ref cases) => {
+                    self.current.next_step =
+                        cases.get(read(value)).copied().unwrap_or(self.current.next_step);
+                    continue;
+                }
                 Step::Call(slot, function, ref arguments) => {
                     match self.call(world, slot, function, arguments)? {
                         Some(value) => (slot, value),

@@ -1,5 +1,6 @@
 //! Values at run time.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use jibe_ir::{Context, Ctyp, Cval, CvalId, IdentId, Literal, Text};
@@ -132,6 +133,21 @@ impl Value {
             _ => return None,
         };
         Some(cx.literal(literal, ty))
+    }
+}
+
+/// It leaves out parts, which no table has as keys.
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Bool(value) => value.hash(state),
+            Self::Int(value) => value.hash(state),
+            Self::Bits(width, bits) => (width, bits).hash(state),
+            Self::BigInt(value) | Self::WideBits(_, value) => value.hash(state),
+            Self::String(bytes) => bytes.hash(state),
+            Self::Member(member) => member.hash(state),
+            _ => {}
+        }
     }
 }
 

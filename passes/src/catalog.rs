@@ -43,6 +43,9 @@ const PASSES: &[TreePass] = &[
     ("to-isla", crate::lower_for_isla, "leaves only what Isla reads and evaluates rightly"),
 ];
 
+/// A fixpoint is given up after so many rounds. `-O` takes three or four on a real model.
+const MAX_ROUNDS: u32 = 32;
+
 /// Sees one function after each step that changes it within a pass, with the name of that step.
 #[derive(Clone, Copy)]
 pub struct Watcher<'a> {
@@ -131,7 +134,7 @@ impl<'a> Optimiser<'a> {
 /// Runs passes on a verified module. Its dumps are readable Jib, and a failure names its function.
 /// If `verify_each`, the verifier sees the result of each pass.
 pub fn pipeline<'a>(passes: impl IntoIterator<Item = Pass<'a>>, verify_each: bool) -> Pipeline<'a> {
-    let pipeline = Pipeline::new(passes)
+    let pipeline = Pipeline::new(passes).rounds(MAX_ROUNDS)
         .printer(|cx, module| cx.display(module).to_string())
         .functions(|cx, cdef: CdefId| cx[cdef].kind.describe(cx).trim_matches('`').to_owned());
     if !verify_each {

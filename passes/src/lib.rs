@@ -10,11 +10,10 @@ mod inline;
 mod interface;
 mod interface_names;
 mod isla;
-pub mod sail;
-mod structure;
 mod optimise;
 pub mod sail;
 pub mod ssa;
+mod structure;
 mod tree;
 mod unreachable;
 

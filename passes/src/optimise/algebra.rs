@@ -17,7 +17,7 @@ pub(super) fn identity(r: &mut Rewriter<'_, '_>, node: &Node, _: &Fact) -> Optio
         [high, low] if op == Op::Concat => concatenated(r, high, low),
         [a, b] => binary(r, op, a, b, node),
         [condition, a, b] if op == Op::Ite => chosen(r, condition, a, b),
-// Replacing all of it.
+        // Replacing all of it.
         [v, start, part] if op == Op::SetSlice => {
             (r.fact(start).size()? == 0 && r.ty(v).width()? == r.ty(part).width()?).then_some(part)
         }
@@ -114,9 +114,10 @@ fn binary(r: &mut Rewriter<'_, '_>, op: Op, a: Value, b: Value, node: &Node) -> 
             let total =
                 i64::try_from(first + i128::from(step) * if op == Iadd { 1 } else { -1 }).ok()?;
             let is_plain = first != 0 && r.body[base].ty == node.ty && r.body[a].is_safe;
-            (is_plain && Fact::Constant(Constant::Int(total)).has_type(r.ty(base))).then_some(())?;
-            let total = r.body.constant(Constant::Int(total), node.ty);
-            r.op(Iadd, [base, total])
+            let size = Fact::Constant(Constant::Int(total.checked_abs()?));
+            (is_plain && size.has_type(r.ty(base))).then_some(())?;
+            let size = r.body.constant(Constant::Int(total.abs()), node.ty);
+            r.op(if total < 0 { Isub } else { Iadd }, [base, size])
         }
         (Bvadd | Bvand | Bvor | Bvxor | Bvmul, _) if is_fixed => {
             let (_, operands) = r.as_op(a).filter(|inner| inner.0 == op)?;
@@ -129,7 +130,13 @@ fn binary(r: &mut Rewriter<'_, '_>, op: Op, a: Value, b: Value, node: &Node) -> 
 }
 
 fn chosen(r: &mut Rewriter<'_, '_>, condition: Value, a: Value, b: Value) -> Option<Value> {
-    let truth = |value| if let Some(&Constant::Bool(holds)) = r.body.as_constant(value) { Some(holds) } else { None };
+    let truth = |value| {
+        if let Some(&Constant::Bool(holds)) = r.body.as_constant(value) {
+            Some(holds)
+        } else {
+            None
+        }
+    };
     match (truth(condition), truth(a), truth(b)) {
         (Some(holds), ..) => Some(if holds { a } else { b }),
         _ if a == b => Some(a),

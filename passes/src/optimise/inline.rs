@@ -1,7 +1,7 @@
 //! Inlining, by a cost model.
 //!
-//! Callees are optimised before their callers, so the size that is weighed is the final one. One
-//! function of each cycle of calls is never inlined, which ends the unfolding.
+//! Callees are optimised before their callers, so the size that is weighed is the final one. A
+//! recursive function is not inlined, but a clone of one is if its recursion has unfolded.
 
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;

@@ -19,6 +19,10 @@ const MAX_DEPTH: u32 = 24;
 const MARK: &str = "@(";
 
 impl Program<'_> {
+    pub(super) fn is_instance(&self, function: IdentId) -> bool {
+        self.cx[function].0.contains(MARK)
+    }
+
     /// What the function is an instance of, or else its own name.
     fn stem(&self, function: IdentId) -> &str {
         let name = &*self.cx[function].0;
@@ -27,7 +31,7 @@ impl Program<'_> {
 
     pub(super) fn count_clones(&mut self) {
         for &function in self.declarations.functions.keys() {
-            if self.cx[function].0.contains(MARK) {
+            if self.is_instance(function) {
                 *self.clone_counts.entry(self.stem(function).to_owned()).or_default() += 1;
             }
         }

@@ -269,15 +269,14 @@ impl<'a> Program<'a> {
     /// Sums up an optimised function for its callers.
     pub(super) fn finish(&mut self, function: IdentId, mut body: Body, is_recursive: bool) {
         let result = self.result_of(function, &mut body);
-        let is_unfinished = |value| match body[value].kind {
-            Kind::Call(callee, _) => {
-                self.summary(callee).source.as_ref().is_some_and(|source| !source.is_finished)
-            }
+        let calls_recursive = body.placed().any(|value| match body[value].kind {
+            Kind::Call(callee, _) => self.summary(callee).source.as_ref().is_some_and(|source| source.is_recursive),
             _ => false,
-        };
-        let (can_inline, effects) = (!body.placed().any(is_unfinished), Effects::of(self, &body));
-        let source =
-            Source { is_finished: true, can_inline, ..Source::new(self, body, is_recursive) };
+        });
+        // Inlining a clone that is not wholly unfolded would peel its recursion again and again.
+        let is_recursive = calls_recursive && (is_recursive || self.is_instance(function));
+        let (effects, source) = (Effects::of(self, &body), Source::new(self, body, is_recursive));
+        let source = Source { can_inline: !is_recursive, ..source };
         self.summaries
             .insert(function, Summary { effects, result, library: None, source: Some(source) });
     }

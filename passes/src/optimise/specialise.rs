@@ -30,7 +30,7 @@ const MAX_TOTAL_SIZE: usize = 20_000;
 pub(super) enum Argument {
     Plain,
     Narrow(CtypId),
-    Known(Scalar),
+    Known(Constant),
 }
 
 pub(super) fn specialise_calls(program: &mut Program<'_>, body: &mut Body) -> bool {
@@ -127,10 +127,10 @@ fn describe(
     let ty = program.cx[own];
     match fact.constant().filter(|_| wants_constant) {
         Some(constant @ (Constant::Bool(_) | Constant::Member(_))) => {
-            Argument::Known(Scalar(constant.clone()))
+            Argument::Known(constant.clone())
         }
         Some(constant @ Constant::Int(_)) if !callee.is_recursive => {
-            Argument::Known(Scalar(constant.clone()))
+            Argument::Known(constant.clone())
         }
         _ if callee.is_recursive && fact.width() > Some(MAX_RECURSIVE_WIDTH) => Argument::Plain,
         _ if matches!(ty, Ctyp::Fbits(_) | Ctyp::Bit | Ctyp::Fint(..=64)) => Argument::Plain,
@@ -165,7 +165,7 @@ fn instance(
                 body.narrow_parameter(Block::ENTRY, index, ty);
                 program.cx.display(ty).width(usize::MAX).to_string()
             }
-            Argument::Known(Scalar(ref constant)) => {
+            Argument::Known(ref constant) => {
                 let value = body.constant(constant.clone(), body[parameter].ty);
                 body.replace(parameter, value);
                 body.blocks[Block::ENTRY].parameters.remove(index);

@@ -26,11 +26,9 @@ pub(super) struct Source {
     pub(super) size: usize,
     /// Of each parameter.
     pub(super) is_used: Rc<[bool]>,
-    /// Whether it, or what it is a clone of, is on a cycle of calls.
+    /// Whether it is on a cycle of calls, or is a clone that leads to one.
     pub(super) is_recursive: bool,
-    /// Whether it is optimised.
-    pub(super) is_finished: bool,
-    /// Whether all that it calls was finished before it.
+    /// Whether it is optimised, and not recursive.
     pub(super) can_inline: bool,
 }
 
@@ -44,7 +42,7 @@ impl Source {
             size,
             is_used,
             is_recursive,
-            is_finished: false,
+            
             can_inline: false,
         }
     }

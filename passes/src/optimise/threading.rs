@@ -52,12 +52,16 @@ pub(super) fn thread_jumps(program: &mut Program<'_>, body: &mut Body) -> bool {
                 *by_outcome.entry(outcome).or_insert_with(|| {
                     let copy = copy_block(body, block, outcome, &mut definitions);
                     incoming[body.blocks[copy].exit.edges[0].target].push((copy, 0));
-                                        copy
+                    copy
                 });
         }
-            if !by_outcome.is_empty() {
+        if !by_outcome.is_empty() {
             let BlockData { parameters, nodes, .. } = &body.blocks[block];
-            definitions.extend(parameters.iter().chain(nodes).map(|&value| Definition { original: value, block, value }));
+            definitions.extend(parameters.iter().chain(nodes).map(|&value| Definition {
+                original: value,
+                block,
+                value,
+            }));
         }
     }
     if definitions.is_empty() {
@@ -92,7 +96,12 @@ fn outcome(program: &Program<'_>, body: &Body, edge: &Edge) -> Option<usize> {
 }
 
 /// A copy that always takes the edge with this index.
-fn copy_block(body: &mut Body, block: Block, edge: usize, definitions: &mut Vec<Definition>) -> Block {
+fn copy_block(
+    body: &mut Body,
+    block: Block,
+    edge: usize,
+    definitions: &mut Vec<Definition>,
+) -> Block {
     let BlockData { parameters, nodes, exit, .. } = &body.blocks[block];
     let (originals, parameters) =
         (Vec::from_iter(parameters.iter().chain(nodes).copied()), parameters.len());
@@ -108,9 +117,12 @@ fn copy_block(body: &mut Body, block: Block, edge: usize, definitions: &mut Vec<
     }
     exit.uses_mut().for_each(|value| redirect(&copies, value));
     let copy = body.add_block(block, exit);
-    definitions.extend(originals.iter().zip(&copies).map(|(&original, &value)| Definition { original, block: copy, value }));
-body.blocks[copy].nodes = copies.split_off(parameters);
+    definitions.extend(originals.iter().zip(&copies).map(|(&original, &value)| Definition {
+        original,
+        block: copy,
+        value,
+    }));
+    body.blocks[copy].nodes = copies.split_off(parameters);
     body.blocks[copy].parameters = copies.into();
     copy
 }
-

@@ -88,7 +88,7 @@ impl Lifter<'_> {
                     edges.swap(0, usize::from(!expected));
                 }
                 // A switch without cases compares its value with itself.
-                Flat::Jump(Condition::Equal(value, case), _) if value == case => {
+                Flat::Jump(Condition::Equal(value, case), _) if value == case && !matches!(self.cx[case], Cval::Lit(..) | Cval::Member(..)) => {
                     self.value(value)?;
                     edges.truncate(1);
                 }

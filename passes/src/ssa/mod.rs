@@ -17,7 +17,6 @@ mod variables;
 mod write;
 
 use std::cell::OnceCell;
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
@@ -40,7 +39,7 @@ pub struct Body {
     /// The parameters of [`Block::ENTRY`] are those of the function.
     pub blocks: PrimaryMap<Block, BlockData>,
     nodes: PrimaryMap<Value, Node>,
-    constants: indexmap::IndexMap<(Scalar, CtypId), Value, hashbrown::DefaultHashBuilder>,
+    constants: indexmap::IndexMap<(Constant, CtypId), Value, hashbrown::DefaultHashBuilder>,
     shape: OnceCell<Rc<Shape>>,
     /// Whether each node's [`is_safe`](Node::is_safe) has been worked out.
     pub(crate) is_analysed: bool,
@@ -115,7 +114,7 @@ impl Body {
 
     /// The one value for a constant without parts.
     pub fn constant(&mut self, constant: Constant, ty: CtypId) -> Value {
-        let entry = self.constants.entry((Scalar(constant), ty));
+        let entry = self.constants.entry((constant, ty));
         let node = Node::new(Kind::Constant(entry.index() as u32), ty, [], None);
         *entry.or_insert_with(|| self.nodes.push(node))
     }
@@ -123,7 +122,7 @@ impl Body {
     /// What a value is, if it is a [`Kind::Constant`].
     pub fn as_constant(&self, value: Value) -> Option<&Constant> {
         let Kind::Constant(index) = self[value].kind else { return None };
-        Some(&self.constants.get_index(index as usize)?.0.0.0)
+        Some(&self.constants.get_index(index as usize)?.0.0)
     }
 
     /// Makes `old` stand for `new`, until its uses are [resolved](Self::resolve_all).
@@ -300,24 +299,6 @@ impl std::ops::Index<Value> for Body {
 impl std::ops::IndexMut<Value> for Body {
     fn index_mut(&mut self, value: Value) -> &mut Node {
         &mut self.nodes[value]
-    }
-}
-
-/// A constant without parts, which can be hashed.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Scalar(pub(crate) Constant);
-
-impl Hash for Scalar {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match &self.0 {
-            Constant::Bool(value) => value.hash(state),
-            Constant::Int(value) => value.hash(state),
-            Constant::Bits(width, bits) => (width, bits).hash(state),
-            Constant::BigInt(value) | Constant::WideBits(_, value) => value.hash(state),
-            Constant::String(bytes) => bytes.hash(state),
-            Constant::Member(member) => member.hash(state),
-            _ => {}
-        }
     }
 }
 

@@ -170,10 +170,14 @@ impl Body {
         let mut definitions = definitions.into_iter().peekable();
         for block in self.blocks.keys() {
             self.map_uses(block, |body, value| match variable_of[value] {
-                Some(variable) if homes[value] != Some(block) => variables.read(body, block, variable),
+                Some(variable) if homes[value] != Some(block) => {
+                    variables.read(body, block, variable)
+                }
                 _ => value,
             });
-            while let Some(Definition { original, value, .. }) = definitions.next_if(|it| it.block == block) {
+            while let Some(Definition { original, value, .. }) =
+                definitions.next_if(|it| it.block == block)
+            {
                 variable_of[original].inspect(|&variable| variables.write(block, variable, value));
             }
         }

@@ -26,7 +26,10 @@ use crate::ssa::*;
 const MIN_TESTS: usize = 4;
 
 pub(super) fn build_trees(program: &mut Program<'_>, body: &mut Body) -> bool {
-    let tests = body.blocks.values().map(|block| bit_test(program, body, block.exit.kind, &block.exit.operands));
+    let tests = body
+        .blocks
+        .values()
+        .map(|block| bit_test(program, body, block.exit.kind, &block.exit.operands));
     if most_tested(tests.flatten().map(|test| test.0)).is_none() {
         return false;
     }
@@ -60,14 +63,27 @@ pub(super) fn build_trees(program: &mut Program<'_>, body: &mut Body) -> bool {
 fn most_tested(subjects: impl Iterator<Item = Value>) -> Option<Value> {
     let mut counts = IndexMap::<Value, usize>::new();
     subjects.for_each(|subject| *counts.entry(subject).or_default() += 1);
-    Some(counts.into_iter().max_by_key(|&(_, count)| count).filter(|&(_, count)| count >= MIN_TESTS)?.0)
+    Some(
+        counts
+            .into_iter()
+            .max_by_key(|&(_, count)| count)
+            .filter(|&(_, count)| count >= MIN_TESTS)?
+            .0,
+    )
 }
 
 /// A test of some bits of a value: the value, the mask, and each case in the place of those bits.
-fn bit_test(program: &Program<'_>, body: &Body, kind: ExitKind, operands: &[Value]) -> Option<(Value, u64, Vec<u64>)> {
+fn bit_test(
+    program: &Program<'_>,
+    body: &Body,
+    kind: ExitKind,
+    operands: &[Value],
+) -> Option<(Value, u64, Vec<u64>)> {
     let operands = match kind {
         ExitKind::Switch => operands,
-        ExitKind::Branch if body[operands[0]].kind == Kind::Op(Op::Eq) => &body[operands[0]].operands,
+        ExitKind::Branch if body[operands[0]].kind == Kind::Op(Op::Eq) => {
+            &body[operands[0]].operands
+        }
         _ => return None,
     };
     let width =
@@ -95,36 +111,61 @@ fn bit_test(program: &Program<'_>, body: &Body, kind: ExitKind, operands: &[Valu
 }
 
 /// Gives the root a better tree of new blocks, if there is one.
-fn rebuild(program: &mut Program<'_>, body: &mut Body, region: &Region, definitions: &mut Vec<Definition>) -> Option<()> {
+fn rebuild(
+    program: &mut Program<'_>,
+    body: &mut Body,
+    region: &Region,
+    definitions: &mut Vec<Definition>,
+) -> Option<()> {
     let (top, tests) = (region.blocks[0], region.tests.iter());
-    let bit_tests: Vec<_> = tests.clone().map(|test| bit_test(program, body, test.kind, &test.operands)).collect();
+    let bit_tests: Vec<_> =
+        tests.clone().map(|test| bit_test(program, body, test.kind, &test.operands)).collect();
     let subject = most_tested(bit_tests.iter().flatten().map(|test| test.0))?;
 
     let (mut diagram, mut decisions) = (Diagram::default(), HashMap::new());
     let (mut leaves, mut others) = (IndexSet::<State>::new(), IndexSet::new());
     for (test, bit_test) in tests.zip(bit_tests).rev() {
-        let outcome = |next: &State| decisions.get(next).copied().unwrap_or_else(|| diagram.leaf(leaves.insert_full(*next).0));
+        let outcome = |next: &State| {
+            decisions
+                .get(next)
+                .copied()
+                .unwrap_or_else(|| diagram.leaf(leaves.insert_full(*next).0))
+        };
         let mut outcomes: Vec<_> = test.next.iter().map(outcome).collect();
         let default = outcomes.pop()?;
         let (question, cases) = match bit_test {
             Some((own, mask, cases)) if own == subject => (Question::Bits(mask), cases),
-            _ => (Question::Other(others.insert_full((test.kind, &test.operands)).0), (0..outcomes.len() as u64).collect()),
+            _ => (
+                Question::Other(others.insert_full((test.kind, &test.operands)).0),
+                (0..outcomes.len() as u64).collect(),
+            ),
         };
         let decision = diagram.decide(question, cases.into_iter().zip(outcomes).collect(), default);
         decisions.insert(test.state, decision);
     }
     let root = diagram.improve(decisions[&(top, 0)])?;
 
-    let (mut blocks, location) = (HashMap::<Decision, Block>::new(), body.blocks[top].exit.location);
+    let (mut blocks, location) =
+        (HashMap::<Decision, Block>::new(), body.blocks[top].exit.location);
     for decision in diagram.below(root) {
         let (question, cases, default) = diagram.parts(decision);
         let near = if let Question::Leaf(index) = question { leaves[index].0 } else { top };
         let block = body.add_block(near, Exit::default());
-        let edges = cases.iter().map(|case| case.1).chain([default]).map(|next| Edge::to(blocks[&next]));
+        let edges =
+            cases.iter().map(|case| case.1).chain([default]).map(|next| Edge::to(blocks[&next]));
         body.blocks[block].exit = match question {
-            Question::Leaf(index) => Exit::goto(way_out(body, region, leaves[index], block, definitions), location),
+            Question::Leaf(index) => {
+                Exit::goto(way_out(body, region, leaves[index], block, definitions), location)
+            }
             Question::Bits(mask) => {
-                let (kind, operands) = compare_bits(program, body, block, subject, mask, cases.iter().map(|case| case.0));
+                let (kind, operands) = compare_bits(
+                    program,
+                    body,
+                    block,
+                    subject,
+                    mask,
+                    cases.iter().map(|case| case.0),
+                );
                 Exit::new(kind, operands, edges, location)
             }
             Question::Other(index) => {
@@ -140,13 +181,23 @@ fn rebuild(program: &mut Program<'_>, body: &mut Body, region: &Region, definiti
 }
 
 /// The edge to a state outside the region. Its other bindings become definitions in `block`.
-fn way_out(body: &mut Body, region: &Region, (target, state): State, block: Block, definitions: &mut Vec<Definition>) -> Edge {
-    let (bindings, parameters) = (&region.states[&target][state], body.blocks[target].parameters.clone());
+fn way_out(
+    body: &mut Body,
+    region: &Region,
+    (target, state): State,
+    block: Block,
+    definitions: &mut Vec<Definition>,
+) -> Edge {
+    let (bindings, parameters) =
+        (&region.states[&target][state], body.blocks[target].parameters.clone());
     for &(original, meant) in bindings.iter().filter(|binding| !parameters.contains(&binding.0)) {
         let value = body.append(block, Node::new(Kind::Alias, body[meant].ty, [meant], None));
         definitions.push(Definition { original, block, value });
     }
-    Edge { target, arguments: parameters.iter().map(|&parameter| bound(bindings, parameter)).collect() }
+    Edge {
+        target,
+        arguments: parameters.iter().map(|&parameter| bound(bindings, parameter)).collect(),
+    }
 }
 
 /// The kind and the operands of an exit that tests some bits.

@@ -59,16 +59,23 @@ impl Regions {
         let mut varies = body.table(false);
         for BlockData { parameters, nodes, .. } in body.blocks.values().skip(1) {
             parameters.iter().for_each(|&value| varies[value] = true);
-            nodes.iter().for_each(|&value| varies[value] = body[value].operands.iter().any(|&it| varies[it]));
+            nodes.iter().for_each(|&value| {
+                varies[value] = body[value].operands.iter().any(|&it| varies[it])
+            });
         }
         let (shape, liveness) = (body.shape(), Liveness::of(body, |value| varies[value]));
-        let mut this = Self { all: Vec::new(), made: HashMap::new(), liveness, sizes: body.table(0) };
+        let mut this =
+            Self { all: Vec::new(), made: HashMap::new(), liveness, sizes: body.table(0) };
         let mut region_of = SecondaryMap::<Block, Option<usize>>::new();
         for block in body.blocks.keys() {
             let mut above = shape.predecessors[block].iter().map(|&from| region_of[from]);
-            let shared = above.next().flatten().filter(|&first| above.all(|other| other == Some(first)));
-            if let Some(index) = shared.filter(|&index| this.can_join(program, body, index, block)) {
-                for (state, bindings) in this.all[index].states[&block].clone().into_iter().enumerate() {
+            let shared =
+                above.next().flatten().filter(|&first| above.all(|other| other == Some(first)));
+            if let Some(index) = shared.filter(|&index| this.can_join(program, body, index, block))
+            {
+                for (state, bindings) in
+                    this.all[index].states[&block].clone().into_iter().enumerate()
+                {
                     let bindings = this.evaluate(program, body, block, bindings);
                     this.follow(body, index, (block, state), &bindings);
                 }
@@ -83,44 +90,75 @@ impl Regions {
         this
     }
 
-    fn can_join(&mut self, program: &Program<'_>, body: &Body, region: usize, block: Block) -> bool {
-        let (BlockData { parameters, nodes, exit, .. }, Some(states)) = (&body.blocks[block], self.all[region].states.get(&block)) else {
+    fn can_join(
+        &mut self,
+        program: &Program<'_>,
+        body: &Body,
+        region: usize,
+        block: Block,
+    ) -> bool {
+        let (BlockData { parameters, nodes, exit, .. }, Some(states)) =
+            (&body.blocks[block], self.all[region].states.get(&block))
+        else {
             return false;
         };
-        let largest = states.iter().flatten().map(|binding| self.sizes[binding.1]).max().unwrap_or(0);
+        let largest =
+            states.iter().flatten().map(|binding| self.sizes[binding.1]).max().unwrap_or(0);
         parameters.iter().for_each(|&parameter| self.sizes[parameter] = largest);
         let mut is_cheap = |&value: &Value| {
             let node = &body[value];
-            self.sizes[value] = node.operands.iter().map(|&operand| self.sizes[operand]).sum::<u32>() + 1;
+            self.sizes[value] =
+                node.operands.iter().map(|&operand| self.sizes[operand]).sum::<u32>() + 1;
             // Its safety must not rest on a test that may now come after it.
-            let operands: SmallVec<[_; 3]> = node.operands.iter().map(|&it| plain_fact(program.cx, body, it)).collect();
+            let operands: SmallVec<[_; 3]> =
+                node.operands.iter().map(|&it| plain_fact(program.cx, body, it)).collect();
             let is_pure = match node.kind {
                 Kind::Call(callee, _) => program.summary(callee).effects.is_pure(),
                 kind => !matches!(kind, Kind::Store(..) | Kind::StoreThrough(_)),
             };
-            is_pure && self.sizes[value] <= MAX_EXPRESSION && transfer(program, body, node, &operands).1
+            is_pure
+                && self.sizes[value] <= MAX_EXPRESSION
+                && transfer(program, body, node, &operands).1
         };
-        let can_join = !exit.edges.is_empty() && states.len() <= MAX_STATES && nodes.iter().all(&mut is_cheap);
-        parameters.iter().chain(nodes).filter(|_| !can_join).for_each(|&value| self.sizes[value] = 0);
+        let can_join =
+            !exit.edges.is_empty() && states.len() <= MAX_STATES && nodes.iter().all(&mut is_cheap);
+        parameters
+            .iter()
+            .chain(nodes)
+            .filter(|_| !can_join)
+            .for_each(|&value| self.sizes[value] = 0);
         can_join
     }
 
     /// Adds the bindings of a block's nodes.
-    fn evaluate(&mut self, program: &Program<'_>, body: &mut Body, block: Block, mut bindings: Bindings) -> Bindings {
+    fn evaluate(
+        &mut self,
+        program: &Program<'_>,
+        body: &mut Body,
+        block: Block,
+        mut bindings: Bindings,
+    ) -> Bindings {
         for value in body.blocks[block].nodes.clone() {
-            let operands: Values = body[value].operands.iter().map(|&it| bound(&bindings, it)).collect();
+            let operands: Values =
+                body[value].operands.iter().map(|&it| bound(&bindings, it)).collect();
             if operands == body[value].operands {
                 continue;
             }
             let node = Node { operands, ..body[value].clone() };
-            let facts: SmallVec<[_; 3]> = node.operands.iter().map(|&it| plain_fact(program.cx, body, it)).collect();
+            let facts: SmallVec<[_; 3]> =
+                node.operands.iter().map(|&it| plain_fact(program.cx, body, it)).collect();
             let new = match transfer(program, body, &node, &facts).0.constant() {
-                Some(constant) if is_scalar(program.cx, node.ty) => body.constant(constant.clone(), node.ty),
+                Some(constant) if is_scalar(program.cx, node.ty) => {
+                    body.constant(constant.clone(), node.ty)
+                }
                 _ => {
-                    let made = *self.made.entry((node.kind, node.ty, node.operands.clone())).or_insert_with(|| body.add(node));
-self.sizes[made] = self.sizes[value];
-made
-}
+                    let made = *self
+                        .made
+                        .entry((node.kind, node.ty, node.operands.clone()))
+                        .or_insert_with(|| body.add(node));
+                    self.sizes[made] = self.sizes[value];
+                    made
+                }
             };
             bindings.push((value, new));
         }
@@ -132,10 +170,18 @@ made
         let (region, exit) = (&mut self.all[region], &body.blocks[state.0].exit);
         let operands: Values = exit.operands.iter().map(|&it| bound(bindings, it)).collect();
         let known = operands.first().and_then(|&tested| body.as_constant(tested));
-        let edges = known.map_or(&exit.edges[..], |known| std::slice::from_ref(&exit.edges[body.edge_taken(exit, known)]));
+        let edges = known.map_or(&exit.edges[..], |known| {
+            std::slice::from_ref(&exit.edges[body.edge_taken(exit, known)])
+        });
         let next = edges.iter().map(|&Edge { target, ref arguments }| {
-            let passed = body.blocks[target].parameters.iter().zip(arguments).map(|(&to, &from)| (to, bound(bindings, from)));
-            let live = bindings.iter().filter(|binding| self.liveness.at_start(target).binary_search(&binding.0).is_ok());
+            let passed = body.blocks[target]
+                .parameters
+                .iter()
+                .zip(arguments)
+                .map(|(&to, &from)| (to, bound(bindings, from)));
+            let live = bindings
+                .iter()
+                .filter(|binding| self.liveness.at_start(target).binary_search(&binding.0).is_ok());
             let mut bindings: Bindings = passed.chain(live.copied()).collect();
             bindings.sort_unstable();
             (target, region.states.entry(target).or_default().insert_full(bindings).0)

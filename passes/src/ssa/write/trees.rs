@@ -18,7 +18,8 @@ pub(super) struct Trees {
 }
 
 impl Trees {
-    /// It also drops the conversions that Jib makes by itself, so `body` is no longer well typed.
+    /// It also drops what is plainly unused, and the conversions that Jib makes by itself, so `body`
+/// is no longer well typed.
     pub(super) fn new(cx: &Context, declarations: &Declarations, body: &mut Body) -> Self {
         let exposed = drop_implicit_conversions(cx, declarations, body);
         let mut uses = body.use_counts();
@@ -26,10 +27,10 @@ impl Trees {
             let mut nodes = std::mem::take(&mut body.blocks[block].nodes);
             nodes.reverse();
             nodes.retain(|&value| {
-                let is_dropped = uses[value] == 0 && body.unwidened(cx, value) != value;
-                if is_dropped {
-                    uses[body[value].operands[0]] -= 1;
-                }
+                let Node { kind, is_safe, ref operands, .. } = body[value];
+                let is_idle = (is_safe && !may_write(kind)) || body.unwidened(cx, value) != value;
+                let is_dropped = uses[value] == 0 && is_idle;
+                operands.iter().filter(|_| is_dropped).for_each(|&operand| uses[operand] -= 1);
                 !is_dropped
             });
             nodes.reverse();
@@ -70,6 +71,10 @@ impl Trees {
             report(value);
         }
     }
+}
+
+fn may_write(kind: Kind) -> bool {
+    matches!(kind, Kind::Store(..) | Kind::StoreThrough(_) | Kind::Call(..))
 }
 
 /// Whether a node's arguments and result convert, because it calls what has a `val`.
@@ -157,7 +162,7 @@ impl Grower<'_> {
         self.root = Place::default();
         for &value in nodes {
             let Node { kind, is_safe, .. } = self.body[value];
-            let writes = matches!(kind, Kind::Store(..) | Kind::StoreThrough(_) | Kind::Call(..));
+            let writes = may_write(kind);
             self.ordered.extend((writes || !is_safe).then_some(value));
             self.places[value] = Some(self.root);
             self.root =
