@@ -72,8 +72,8 @@ fn redirect(
     let Node { ty, operands, location, .. } = body[call].clone();
     let summary = program.summary(callee);
     let source = summary.source.clone()?;
-    let narrows_result =
-        summary.result.narrow_type(program.cx[ty]).is_some() && summary.result.constant().is_none();
+    // A clone whose result is still wide was called before that could change.
+    let narrows_result = summary.result.narrow_type(program.cx[ty]).is_some() && summary.result.constant().is_none() && !program.is_instance(name);
     let is_generic = operands
         .iter()
         .any(|&it| program.cx.may_hold(body[it].ty, jibe_visit::Interest::flags(Ctyp::UNBOUNDED)));

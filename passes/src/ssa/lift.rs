@@ -31,6 +31,7 @@ pub fn lift(cx: &mut Context, declarations: &Declarations, definition: CdefKind)
     let Lifter { mut body, variables, .. } = lifter;
     variables.resolve(&mut body, Some(&mut |body, ty| default_value(cx, declarations, body, ty)));
     body.tidy();
+body.sweep_and_tidy(|node| !node.is_harmless());
     Some(body)
 }
 
@@ -355,7 +356,13 @@ impl Lifter<'_> {
     }
 
     fn convert(&mut self, value: Value, ty: CtypId) -> Value {
-        if self.body[value].ty == ty { value } else { self.emit(Kind::Convert, ty, [value]) }
+        let own = self.body[value].ty;
+        if own == ty {
+            return value;
+        }
+        let converted = self.emit(Kind::Convert, ty, [value]);
+        self.body[converted].is_safe = is_lossless(self.cx, self.cx[own], self.cx[ty]);
+        converted
     }
 
     /// The id of a type that is often that of `value`, which saves hashing it.

@@ -11,6 +11,7 @@ mod copy;
 mod lift;
 mod liveness;
 mod node;
+mod sweep;
 mod tidy;
 mod types;
 mod variables;
@@ -238,11 +239,6 @@ impl Body {
             .iter()
             .take_while(|&&case| self.as_constant(case) != Some(tested))
             .count()
-    }
-
-    /// One more than the index of any value.
-    pub fn value_count(&self) -> usize {
-        self.nodes.len()
     }
 
     /// Each use of a value in a block.

@@ -44,6 +44,11 @@ impl Node {
         let is_safe = !kind.can_fail();
         Self { kind, ty, operands: operands.into_iter().collect(), location, name: None, is_safe }
     }
+
+    /// Whether it is sure to do nothing but give its result, whatever its callee is.
+    pub fn is_harmless(&self) -> bool {
+        self.is_safe && !self.kind.may_write()
+    }
 }
 
 /// What a node does. Its operands are in parentheses.
@@ -93,6 +98,11 @@ impl Kind {
                 Self::Convert | Self::Unwrap(_) | Self::StoreThrough(_) | Self::Call(..)
             ),
         }
+    }
+
+    /// Whether it is a store or a call.
+    pub fn may_write(self) -> bool {
+        matches!(self, Self::Store(..) | Self::StoreThrough(_) | Self::Call(..))
     }
 
     /// Whether it is in no block, and can be used anywhere.

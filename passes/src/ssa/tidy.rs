@@ -16,19 +16,21 @@ impl Body {
     /// - No exit tests a constant or a negation, or has a test that decides nothing.
     /// - No block only passes control on, or could be joined to its one predecessor.
     /// - No two empty blocks leave the body in the same way.
-    pub fn tidy(&mut self) {
+    ///
+    /// It says whether it had more to do than numbering the blocks and removing aliases.
+    pub fn tidy(&mut self) -> bool {
         self.shape.take();
+        let mut changed = false;
         loop {
             self.renumber();
             self.resolve_all();
-            if self.simplify_exits() {
-                continue;
+            let is_settled = !(self.simplify_exits() || self.remove_idle_parameters() | self.join_blocks() || self.skip_empty_blocks());
+            if is_settled {
+                self.compact();
+                return changed;
             }
-            if !(self.remove_idle_parameters() | self.join_blocks() || self.skip_empty_blocks()) {
-                break;
-            }
+            changed = true;
         }
-        self.compact();
     }
 
     fn renumber(&mut self) {

@@ -22,21 +22,9 @@ impl Trees {
 /// is no longer well typed.
     pub(super) fn new(cx: &Context, declarations: &Declarations, body: &mut Body) -> Self {
         let exposed = drop_implicit_conversions(cx, declarations, body);
-        let mut uses = body.use_counts();
-        for block in body.blocks.keys().rev() {
-            let mut nodes = std::mem::take(&mut body.blocks[block].nodes);
-            nodes.reverse();
-            nodes.retain(|&value| {
-                let Node { kind, is_safe, ref operands, .. } = body[value];
-                let is_idle = (is_safe && !may_write(kind)) || body.unwidened(cx, value) != value;
-                let is_dropped = uses[value] == 0 && is_idle;
-                operands.iter().filter(|_| is_dropped).for_each(|&operand| uses[operand] -= 1);
-                !is_dropped
-            });
-            nodes.reverse();
-            body.blocks[block].nodes = nodes;
-        }
-        let (trees, places) = (Self { inner: EntitySet::new(), uses }, body.table(None));
+        body.sweep(|node| !node.is_harmless());
+let uses = body.use_counts();
+let (trees, places) = (Self { inner: EntitySet::new(), uses }, body.table(None));
         let mut grower = Grower {
             declarations,
             body,
@@ -73,10 +61,6 @@ impl Trees {
     }
 }
 
-fn may_write(kind: Kind) -> bool {
-    matches!(kind, Kind::Store(..) | Kind::StoreThrough(_) | Kind::Call(..))
-}
-
 /// Whether a node's arguments and result convert, because it calls what has a `val`.
 fn is_declared_call(declarations: &Declarations, kind: Kind) -> bool {
     matches!(kind, Kind::Call(Callee::Function(name) | Callee::Extern(_, name), _) if declarations.signatures.contains_key(&name))
@@ -97,6 +81,7 @@ fn drop_implicit_conversions(
     for block in body.blocks.keys() {
         for value in std::mem::take(&mut body.blocks[block].nodes) {
             let (kind, len) = (body[value].kind, body[value].operands.len());
+body[value].is_safe |= body.unwidened(cx, value) != value;
             let first_stored = match kind {
                 Kind::Join | Kind::Wrap(_) | Kind::Store(..) => 0,
                 Kind::Update(_) | Kind::StoreThrough(_) => 1,
@@ -162,7 +147,7 @@ impl Grower<'_> {
         self.root = Place::default();
         for &value in nodes {
             let Node { kind, is_safe, .. } = self.body[value];
-            let writes = may_write(kind);
+            let writes = kind.may_write();
             self.ordered.extend((writes || !is_safe).then_some(value));
             self.places[value] = Some(self.root);
             self.root =
