@@ -8,7 +8,7 @@ use crate::code::{Code, FunctionId, RoutineId};
 use crate::convert::within;
 use crate::machine::{Machine, Pause};
 use crate::world::{Part, Target};
-use crate::{Assumptions, Error, Register, Trap, Value, World};
+use crate::{Assumptions, Error, Refusal, Register, Trap, Value, World};
 
 /// Start-up ends with a call of this function, if the module has it.
 pub const START_UP_FUNCTION: &str = "initialize_registers";
@@ -214,7 +214,14 @@ impl Model {
 
     /// What [`Model::define`] replaces for this name, if the host may.
     pub(crate) fn overridable(&self, name: &str) -> Result<Vec<FunctionId>, Error> {
-        let (Code { cx, declarations, .. }, found) = (&self.code, self.functions_named(name)?);
+        let Code { cx, declarations, .. } = &self.code;
+        let may_be_gone = self.assumptions.as_ref().is_some_and(|assumed| assumed.roots.is_some());
+        let found = self.functions_named(name).map_err(|error| match error {
+            Error::UnknownFunction(name, near) if may_be_gone && near.0.is_empty() => {
+                Refusal::Override(name).into()
+            }
+            other => other,
+        })?;
         if let Some(assumed) = &self.assumptions {
             let mut names = found.iter().map(|&id| self.code.heading(id).0);
             names.try_for_each(|name| assumed.check_override(cx, declarations, name))?;

@@ -344,4 +344,6 @@ fn a_host_is_refused_what_the_optimiser_assumed_it_would_not_do() {
     assert_eq!(model.find_register("limit").map(drop), fixed);
     let replaced = model.define("main", |_, _| Ok(Value::Unit));
     assert_eq!(replaced, Err(Refusal::Override("main".into()).into()));
+    let removed = model.define("inlined_and_gone", |_, _| Ok(Value::Unit));
+    assert_eq!(removed, Err(Refusal::Override("inlined_and_gone".into()).into()));
 }
