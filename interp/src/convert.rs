@@ -69,7 +69,7 @@ pub(crate) fn within(value: Value, size: u32) -> Result<Value, Failure> {
 fn fits_int(value: &Value, size: u32) -> bool {
     match value {
         Value::Int(n) => 64 - (n ^ (n >> 63)).leading_zeros() < size,
-        Value::BigInt(n) => n.bits().max((!&**n).bits()) < size.into(),
+        Value::BigInt(n) => n.bits().min((!&**n).bits()) < size.into(),
         _ => false,
     }
 }

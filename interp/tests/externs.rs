@@ -13,6 +13,9 @@ const CASES: &str = r#"
 (%i, %i) -> %i | pow_int(-3, 41) | -36472996377170786403
 (%i) -> %i | pow2(100000000) | a number grew past the limit
 (%i) -> %i64 | %i->%i64(9223372036854775808) | an integer does not fit a %i64
+(%i) -> %i128 | monomorphize(170141183460469231731687303715884105727) | 170141183460469231731687303715884105727
+(%i) -> %i128 | monomorphize(-170141183460469231731687303715884105728) | -170141183460469231731687303715884105728
+(%i) -> %i128 | monomorphize(170141183460469231731687303715884105728) | an integer does not fit a %i128
 (%bool) -> %bv | zero_if(false) | 0b1
 (%i) -> %bv | ones(68) | 0xFFFFFFFFFFFFFFFFF
 (%bv) -> %i | count_trailing_zeros(0x00) | 8

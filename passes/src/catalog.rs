@@ -134,7 +134,8 @@ impl<'a> Optimiser<'a> {
 /// Runs passes on a verified module. Its dumps are readable Jib, and a failure names its function.
 /// If `verify_each`, the verifier sees the result of each pass.
 pub fn pipeline<'a>(passes: impl IntoIterator<Item = Pass<'a>>, verify_each: bool) -> Pipeline<'a> {
-    let pipeline = Pipeline::new(passes).rounds(MAX_ROUNDS)
+    let pipeline = Pipeline::new(passes)
+        .rounds(MAX_ROUNDS)
         .printer(|cx, module| cx.display(module).to_string())
         .functions(|cx, cdef: CdefId| cx[cdef].kind.describe(cx).trim_matches('`').to_owned());
     if !verify_each {

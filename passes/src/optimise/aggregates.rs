@@ -168,6 +168,7 @@ pub(super) fn parameters(program: &mut Program<'_>, body: &mut Body) -> bool {
             body.blocks[middle].exit.edges[0].arguments = arguments;
         }
     }
+    program.facts = None;
     body.retain_parameters(|_, parameter| !joined.contains(parameter));
     body.tidy();
     true

@@ -10,7 +10,7 @@ use crate::ssa::Body;
 
 pub(super) fn remove_dead_code(program: &mut Program<'_>, body: &mut Body) -> bool {
     if !body.is_analysed {
-        Facts::of(program, body);
+        program.facts = Some(Facts::of(program, body));
     }
     body.sweep_and_tidy(|node| !program.is_removable(node))
 }

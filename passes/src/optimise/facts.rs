@@ -105,7 +105,7 @@ impl Facts {
             return;
         }
         let parent = self.shape.dominators.parent(block).unwrap_or(block);
-        for index in self.guards.starting[block].clone() {
+        for index in self.guards.starting(block) {
             let guard = &self.guards.all[index];
             self.guards.all[index].fact =
                 self.refined(cx, body, guard.subject, guard.constraint, parent);

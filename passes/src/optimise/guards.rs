@@ -1,6 +1,6 @@
 //! What a test says about its operands, in the code that only one of its edges leads to.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use jibe_interp::Value as Constant;
 use jibe_ir::{IdentId, Op};
 use smallvec::{SmallVec, smallvec};
@@ -100,49 +100,64 @@ pub(super) struct Guard {
     /// About the subject, there.
     pub(super) fact: Fact,
     span: std::ops::Range<u32>,
-    /// The nearest guard on the same subject that holds here too.
-    outer: Option<usize>,
 }
 
-/// The guards of a body, by subject and then in the order of the dominator tree.
+/// The guards of a body.
 pub(super) struct Guards {
     pub(super) all: Vec<Guard>,
-    /// The indices of those that start at each block.
-    pub(super) starting: SecondaryMap<Block, SmallVec<[usize; 2]>>,
-    subjects: EntitySet<Value>,
+    /// For each subject in turn, each position in the dominator tree from which on another guard
+    /// is its nearest, or none is.
+    changes: Vec<(u32, Option<u32>)>,
+    /// Each subject's part of `changes`.
+    subjects: SecondaryMap<Value, (u32, u32)>,
+    /// Each block's part of `all`.
+    starting: SecondaryMap<Block, (u32, u32)>,
 }
 
 impl Guards {
     pub(super) fn of(program: &Program<'_>, body: &Body, shape: &Shape) -> Self {
-        let mut all = Vec::new();
+        let (mut all, mut starting) = (Vec::new(), SecondaryMap::new());
+        let uses = body.use_counts();
         for BlockExit { exit, index, target } in lone_edges(body, shape) {
-            let span = shape.dominators.span(target);
-            all.extend(Constraint::on_edge(program, body, exit, index).into_iter().map(
-                |(subject, constraint)| Guard {
-                    subject,
-                    constraint,
-                    fact: Fact::Any,
-                    span: span.clone(),
-                    outer: None,
-                },
-            ));
+            let (first, span) = (all.len() as u32, shape.dominators.span(target));
+            let constraints = Constraint::on_edge(program, body, exit, index).into_iter();
+            // A value that only the test uses needs none.
+            let useful = constraints
+                .filter(|&(subject, _)| uses[subject] > 1 || subject != exit.operands[0]);
+            all.extend(useful.map(|(subject, constraint)| Guard {
+                subject,
+                constraint,
+                fact: Fact::Any,
+                span: span.clone(),
+            }));
+            starting[target] = (first, all.len() as u32);
         }
-        all.sort_unstable_by_key(|guard| (guard.subject, guard.span.start));
-        let (mut guards, mut open) =
-            (Self { all, starting: SecondaryMap::new(), subjects: EntitySet::new() }, Vec::new());
-        for index in 0..guards.all.len() {
-            let Guard { subject, ref span, .. } = guards.all[index];
-            let start = span.start;
-            let has_ended = |&mut outer: &mut usize| {
-                guards.all[outer].subject != subject || guards.all[outer].span.end <= start
-            };
-            while open.pop_if(has_ended).is_some() {}
-            guards.all[index].outer = open.last().copied();
-            open.push(index);
-            guards.starting[shape.dominators.preorder()[start as usize]].push(index);
-            guards.subjects.insert(subject);
+        let mut order: Vec<_> = (all.iter().zip(0..))
+            .map(|(guard, index)| (guard.subject, guard.span.start, index))
+            .collect();
+        order.sort_unstable();
+        let (mut changes, mut subjects, mut open) =
+            (Vec::new(), SecondaryMap::new(), Vec::<u32>::new());
+        for own in order.chunk_by(|a, b| a.0 == b.0) {
+            let first = changes.len() as u32;
+            for (start, index) in
+                own.iter().map(|guard| (guard.1, Some(guard.2))).chain([(u32::MAX, None)])
+            {
+                while let Some(ended) = open.pop_if(|outer| all[*outer as usize].span.end <= start)
+                {
+                    changes.push((all[ended as usize].span.end, open.last().copied()));
+                }
+                changes.push((start, index));
+                open.extend(index);
+            }
+            subjects[own[0].0] = (first, changes.len() as u32);
         }
-        guards
+        Self { all, changes, subjects, starting }
+    }
+
+    /// The indices of the guards that start at a block.
+    pub(super) fn starting(&self, block: Block) -> std::ops::Range<usize> {
+        self.starting[block].0 as usize..self.starting[block].1 as usize
     }
 
     /// What the nearest guard on `subject` says in a block.
@@ -152,15 +167,13 @@ impl Guards {
         subject: Value,
         block: Block,
     ) -> Option<&Fact> {
-        self.subjects.contains(subject).then_some(())?;
+        let (first, end) = self.subjects[subject];
+        let changes =
+            self.changes.get(first as usize..end as usize).filter(|own| !own.is_empty())?;
         let position = dominators.span(block).start;
-        let last = self
-            .all
-            .partition_point(|guard| (guard.subject, guard.span.start) <= (subject, position));
-        let last = last.checked_sub(1).filter(|&last| self.all[last].subject == subject);
-        let mut around = std::iter::successors(last, |&index| self.all[index].outer)
-            .map(|index| &self.all[index]);
-        around.find(|guard| position < guard.span.end).map(|guard| &guard.fact)
+        let (_, nearest) =
+            changes[changes.partition_point(|change| change.0 <= position).checked_sub(1)?];
+        Some(&self.all[nearest? as usize].fact)
     }
 }
 

@@ -10,7 +10,6 @@
 use jibe_ir::{Callee, Ctyp, Op};
 use jibe_visit::Ir;
 
-use super::facts::Facts;
 use super::rewriter::Rewriter;
 use super::{Fact, Program};
 use crate::ssa::*;
@@ -127,7 +126,7 @@ pub(super) fn parameters(program: &mut Program<'_>, body: &mut Body) -> bool {
     {
         return false;
     }
-    let (facts, mut changed) = (Facts::of(program, body), false);
+    let (facts, mut changed) = (program.take_facts(body), false);
     for block in body.blocks.keys().skip(1) {
         for index in 0..body.blocks[block].parameters.len() {
             let old = body.blocks[block].parameters[index];
@@ -138,6 +137,7 @@ pub(super) fn parameters(program: &mut Program<'_>, body: &mut Body) -> bool {
         }
     }
     if !changed {
+        program.facts = Some(facts);
         return false;
     }
     for block in body.blocks.keys() {

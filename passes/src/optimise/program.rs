@@ -30,6 +30,9 @@ pub(super) struct Program<'a> {
     pub(super) unwritten: HashSet<NameId>,
     pub(super) constants: HashMap<NameId, Constant>,
 
+    /// Those of the body that the steps are working on, if it has not changed since.
+    pub(super) facts: Option<Facts>,
+
     /// The clone of each function for each list of arguments.
     pub(super) instances: HashMap<(IdentId, Vec<Argument>), IdentId>,
     /// The pure extern with each string, parameters and result.
@@ -125,6 +128,7 @@ impl<'a> Program<'a> {
             unknown,
             unwritten,
             constants,
+            facts: None,
             instances,
             externs,
             originals,
@@ -214,6 +218,7 @@ impl<'a> Program<'a> {
         body: &mut Body,
         plan: Plan<'_>,
     ) -> bool {
+        self.facts = None;
         // The number of changes that each step last saw.
         let mut seen = vec![usize::MAX; plan.iter().map(|tier| tier.len()).sum()];
         let (mut changes, mut tier, mut first) = (0, 0, 0);
@@ -224,6 +229,7 @@ impl<'a> Program<'a> {
                 if may_run && std::mem::replace(seen, changes) != changes && (step.run)(self, body)
                 {
                     changes += 1;
+                    self.facts = None;
                     self.changes.push(step.name);
                     self.show(step.name, definition, body);
                 }
@@ -245,32 +251,46 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// The new definition, if a step changed it, or if the trip through SSA alone shortens it.
+    /// The new definition, if a step changed it, or if the trip through SSA saves a variable or a copy.
     fn write_back(&mut self, cdef: CdefId, body: &Body, changed: bool) -> Option<CdefId> {
         let old = self.cx[cdef];
         (changed || (self.changes.len() as u64) < self.limit).then_some(())?;
         let kind = ssa::write(self.cx, &self.declarations, body.clone(), old.kind);
-        let length =
-            |kind: CdefKind| kind.body().map_or(0, |body| self.cx.instructions(body).count());
+        let length = |kind: CdefKind| {
+            let instrs = kind.body().into_iter().flat_map(|body| self.cx.instructions(body));
+            instrs
+                .filter(|&it| {
+                    self.cx[it].kind.declared().is_some()
+                        || !self.cx[it].kind.places(self.cx).is_empty()
+                })
+                .count()
+        };
         (changed || length(kind) < length(old.kind)).then_some(())?;
         let new = self.cx.add(Cdef { kind, ..old });
         self.changes.extend((!changed).then_some("ssa"));
         (!self.cx.equivalent(cdef, new)).then_some(new)
     }
 
-    pub(super) fn result_of(&self, function: IdentId, body: &mut Body) -> Fact {
-        let ty = self.cx[self.declarations.signatures[&function].result];
-        match Facts::of(self, body).result(self.cx, body, ty) {
-            Fact::Never => Fact::Any,
-            fact => fact,
-        }
+    /// The facts of the body that the steps are working on. A step that leaves it alone puts them back.
+    pub(super) fn take_facts(&mut self, body: &mut Body) -> Facts {
+        self.facts.take().unwrap_or_else(|| Facts::of(self, body))
+    }
+
+    pub(super) fn result_of(&mut self, function: IdentId, body: &mut Body) -> Fact {
+        let (ty, facts) =
+            (self.cx[self.declarations.signatures[&function].result], self.take_facts(body));
+        let result = facts.result(self.cx, body, ty);
+        self.facts = Some(facts);
+        if result == Fact::Never { Fact::Any } else { result }
     }
 
     /// Sums up an optimised function for its callers.
     pub(super) fn finish(&mut self, function: IdentId, mut body: Body, is_recursive: bool) {
         let result = self.result_of(function, &mut body);
         let calls_recursive = body.placed().any(|value| match body[value].kind {
-            Kind::Call(callee, _) => self.summary(callee).source.as_ref().is_some_and(|source| source.is_recursive),
+            Kind::Call(callee, _) => {
+                self.summary(callee).source.as_ref().is_some_and(|source| source.is_recursive)
+            }
             _ => false,
         });
         // Inlining a clone that is not wholly unfolded would peel its recursion again and again.

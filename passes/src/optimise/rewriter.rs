@@ -33,14 +33,16 @@ pub(super) struct Rewriter<'r, 'a> {
 
 /// Says whether anything changed.
 pub(super) fn rewrite(program: &mut Program<'_>, body: &mut Body, rules: &[Rule]) -> bool {
-    let facts = Facts::of(program, body);
+    let facts = program.take_facts(body);
     let (block, nodes, location, fuel) = (Block::ENTRY, Vec::new(), None, 0);
     let mut rewriter =
         Rewriter { program, body, facts, rules, block, nodes, location, fuel, changed: false };
     rewriter.body.blocks.keys().for_each(|block| rewriter.rewrite_block(block));
-    let changed = rewriter.changed;
+    let Rewriter { facts, changed, .. } = rewriter;
     if changed {
         body.tidy();
+    } else {
+        program.facts = Some(facts);
     }
     changed
 }

@@ -38,7 +38,7 @@ pub(super) fn specialise_calls(program: &mut Program<'_>, body: &mut Body) -> bo
     if !body.placed().any(has_source) {
         return false;
     }
-    let (mut facts, mut changed) = (Facts::of(program, body), false);
+    let (mut facts, mut changed) = (program.take_facts(body), false);
     for block in body.blocks.keys() {
         for value in std::mem::take(&mut body.blocks[block].nodes) {
             if facts.is_reached(block) {
@@ -53,6 +53,7 @@ pub(super) fn specialise_calls(program: &mut Program<'_>, body: &mut Body) -> bo
             body.blocks[block].nodes.push(value);
         }
     }
+    program.facts = Some(facts);
     changed
 }
 
@@ -73,7 +74,9 @@ fn redirect(
     let summary = program.summary(callee);
     let source = summary.source.clone()?;
     // A clone whose result is still wide was called before that could change.
-    let narrows_result = summary.result.narrow_type(program.cx[ty]).is_some() && summary.result.constant().is_none() && !program.is_instance(name);
+    let narrows_result = summary.result.narrow_type(program.cx[ty]).is_some()
+        && summary.result.constant().is_none()
+        && !program.is_instance(name);
     let is_generic = operands
         .iter()
         .any(|&it| program.cx.may_hold(body[it].ty, jibe_visit::Interest::flags(Ctyp::UNBOUNDED)));

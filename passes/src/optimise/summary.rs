@@ -37,14 +37,7 @@ impl Source {
         let uses = body.use_counts();
         let is_used = body.blocks[Block::ENTRY].parameters.iter().map(|&it| uses[it] > 0).collect();
         let size = inline::size(program, &body);
-        Self {
-            body: Rc::new(body),
-            size,
-            is_used,
-            is_recursive,
-            
-            can_inline: false,
-        }
+        Self { body: Rc::new(body), size, is_used, is_recursive, can_inline: false }
     }
 }
 

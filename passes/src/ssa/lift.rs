@@ -31,7 +31,7 @@ pub fn lift(cx: &mut Context, declarations: &Declarations, definition: CdefKind)
     let Lifter { mut body, variables, .. } = lifter;
     variables.resolve(&mut body, Some(&mut |body, ty| default_value(cx, declarations, body, ty)));
     body.tidy();
-body.sweep_and_tidy(|node| !node.is_harmless());
+    body.sweep_and_tidy(|node| !node.is_harmless());
     Some(body)
 }
 
@@ -89,7 +89,10 @@ impl Lifter<'_> {
                     edges.swap(0, usize::from(!expected));
                 }
                 // A switch without cases compares its value with itself.
-                Flat::Jump(Condition::Equal(value, case), _) if value == case && !matches!(self.cx[case], Cval::Lit(..) | Cval::Member(..)) => {
+                Flat::Jump(Condition::Equal(value, case), _)
+                    if value == case
+                        && !matches!(self.cx[case], Cval::Lit(..) | Cval::Member(..)) =>
+                {
                     self.value(value)?;
                     edges.truncate(1);
                 }

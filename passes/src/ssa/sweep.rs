@@ -10,10 +10,13 @@ impl Body {
     /// a variable that only feeds itself round a loop goes. It says whether anything went.
     pub(crate) fn sweep(&mut self, must_run: impl Fn(&Node) -> bool) -> bool {
         let edges = self.blocks.values().flat_map(|block| &block.exit.edges);
-        let passed = edges.flat_map(|edge| self.blocks[edge.target].parameters.iter().copied().zip(edge.arguments.iter().copied()));
+        let passed = edges.flat_map(|edge| {
+            self.blocks[edge.target].parameters.iter().copied().zip(edge.arguments.iter().copied())
+        });
         let arguments = Graph::of_edges(self.nodes.len(), passed);
 
-        let mut pending: Vec<Value> = self.placed().filter(|&value| must_run(&self[value])).collect();
+        let mut pending: Vec<Value> =
+            self.placed().filter(|&value| must_run(&self[value])).collect();
         pending.extend(self.blocks.values().flat_map(|block| &block.exit.operands));
         let mut live = EntitySet::with_capacity(self.nodes.len());
         while let Some(value) = pending.pop() {

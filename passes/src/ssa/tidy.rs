@@ -24,7 +24,9 @@ impl Body {
         loop {
             self.renumber();
             self.resolve_all();
-            let is_settled = !(self.simplify_exits() || self.remove_idle_parameters() | self.join_blocks() || self.skip_empty_blocks());
+            let is_settled = !(self.simplify_exits()
+                || self.remove_idle_parameters() | self.join_blocks()
+                || self.skip_empty_blocks());
             if is_settled {
                 self.compact();
                 return changed;

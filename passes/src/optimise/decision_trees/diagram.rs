@@ -149,10 +149,14 @@ impl Diagram {
         let mut counts = IndexMap::<u64, u32>::new();
         tests().for_each(|(mask, _)| *counts.entry(mask).or_default() += 1);
         (counts.values().sum::<u32>() > 1).then_some(())?;
+        // A test of only some of its bits would be repeated for each value of the others.
         let score = |&field: &u64| {
-            let covering =
-                counts.iter().filter(|&(mask, _)| mask & field == field).map(|(_, count)| count);
-            covering.sum::<u32>() * field.count_ones().min(8)
+            let (mut covering, mut free) = (0, 0);
+            for (&mask, &count) in counts.iter().filter(|&(mask, _)| mask & field != 0) {
+                covering += if mask & field == field { count } else { 0 };
+                free = free.max((field & !mask).count_ones());
+            }
+            64 * covering * field.count_ones().min(8) / (1 + free)
         };
         let mut field = counts.keys().copied().rev().take(64).max_by_key(score)?;
         loop {

@@ -19,12 +19,12 @@ pub(super) struct Trees {
 
 impl Trees {
     /// It also drops what is plainly unused, and the conversions that Jib makes by itself, so `body`
-/// is no longer well typed.
+    /// is no longer well typed.
     pub(super) fn new(cx: &Context, declarations: &Declarations, body: &mut Body) -> Self {
         let exposed = drop_implicit_conversions(cx, declarations, body);
         body.sweep(|node| !node.is_harmless());
-let uses = body.use_counts();
-let (trees, places) = (Self { inner: EntitySet::new(), uses }, body.table(None));
+        let uses = body.use_counts();
+        let (trees, places) = (Self { inner: EntitySet::new(), uses }, body.table(None));
         let mut grower = Grower {
             declarations,
             body,
@@ -81,7 +81,7 @@ fn drop_implicit_conversions(
     for block in body.blocks.keys() {
         for value in std::mem::take(&mut body.blocks[block].nodes) {
             let (kind, len) = (body[value].kind, body[value].operands.len());
-body[value].is_safe |= body.unwidened(cx, value) != value;
+            body[value].is_safe |= body.unwidened(cx, value) != value;
             let first_stored = match kind {
                 Kind::Join | Kind::Wrap(_) | Kind::Store(..) => 0,
                 Kind::Update(_) | Kind::StoreThrough(_) => 1,
