@@ -212,12 +212,17 @@ impl Model {
         found.ok_or_else(|| Error::UnknownFunction(name.to_owned(), nearest()))
     }
 
+    pub(crate) fn may_have_lost_functions(&self) -> bool {
+        self.assumptions.as_ref().is_some_and(|assumed| assumed.roots.is_some())
+    }
+
     /// What [`Model::define`] replaces for this name, if the host may.
     pub(crate) fn overridable(&self, name: &str) -> Result<Vec<FunctionId>, Error> {
         let Code { cx, declarations, .. } = &self.code;
-        let may_be_gone = self.assumptions.as_ref().is_some_and(|assumed| assumed.roots.is_some());
         let found = self.functions_named(name).map_err(|error| match error {
-            Error::UnknownFunction(name, near) if may_be_gone && near.0.is_empty() => {
+            Error::UnknownFunction(name, near)
+                if self.may_have_lost_functions() && near.0.is_empty() =>
+            {
                 Refusal::Override(name).into()
             }
             other => other,

@@ -20,7 +20,10 @@ impl Setup {
     /// Removes the stubs and settings that name what the model lacks, and gives those names.
     /// One of Isla's configuration files serves many versions of a model.
     pub fn remove_unknown(&mut self, model: &Model) -> Vec<String> {
-        let stubs = self.stubs.extract_if(.., |(name, _)| model.functions_named(name).is_err());
+        // An optimiser that kept only some functions may have inlined the one that is missing.
+        let is_lacking =
+            |name: &str| model.functions_named(name).is_err() && !model.may_have_lost_functions();
+        let stubs = self.stubs.extract_if(.., |(name, _)| is_lacking(name));
         let settings = self.settings.extract_if(.., |(path, _)| {
             matches!(model.part(path), Err(Error::UnknownRegister(..)))
         });

@@ -1,5 +1,23 @@
-//! Passes over Jib. Each is a visitor in a file of its own; it takes a verified module and returns
-//! one that means the same, or the very same module if it had nothing to do.
+//! Passes over Jib. Each takes a verified module and returns one that means the same, or the very
+//! same module if it had nothing to do. Those in [`sail`] are visitors; most others share the
+//! [`ssa`] form, and are reached through an [`Optimiser`].
+//!
+//! ```
+//! use jibe_ir::{Context, parse};
+//! use jibe_passes::{Interface, Optimiser, pipeline};
+//!
+//! let text = r#"jib 1
+//!     val add_bits: (%bv, %bv) -> %bv = "add_bits"
+//!     val add: (%bv32, %bv32) -> %bv32
+//!     fn add(x, y) { var sum: %bv; sum = add_bits(x, y); return sum; }"#;
+//! let mut cx = Context::default();
+//! let module = parse(&mut cx, text)?.module;
+//!
+//! let host = Interface::default();
+//! let (module, _report) = pipeline(Optimiser::new(&host).passes(), false).run(&mut cx, module)?;
+//! assert!(cx.display(module).to_string().contains("return x + y;"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod analysis;
 mod catalog;

@@ -216,6 +216,9 @@ fn library_call(name: &str, operands: &[Fact]) -> (Fact, bool) {
             )),
             true,
         ),
+        ("sub_nat", [a, b]) => {
+            (Fact::int(Range::new(0, a.range().apply(Op::Isub, b.range()).high.max(0))), true)
+        }
         ("abs_int", [a]) => {
             (Fact::int(Range::new(0, a.range().high.max(a.range().negated().high))), true)
         }

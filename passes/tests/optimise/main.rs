@@ -14,6 +14,7 @@
 mod differential;
 mod host;
 mod isla;
+mod models;
 #[path = "../support/mod.rs"]
 mod support;
 
