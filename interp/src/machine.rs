@@ -1,6 +1,6 @@
 //! The interpreter proper. Its frames are data, so it can be suspended at any depth.
 
-use jibe_ir::LocationId;
+use jibe_ir::{Ctyp, LocationId};
 use jibe_kernel::Failure;
 use smallvec::SmallVec;
 
@@ -114,6 +114,9 @@ impl<'code> Machine<'code> {
                 ),
                 Step::Store(root, ref path, value) => {
                     let value = read(value).clone();
+                    if let (Root::Through(reference), []) = (root, &path[..]) {
+                        self.check_referent(read(reference), &value)?;
+                    }
                     *self.part_mut(world, root, path)? = value;
                     if !world.pinned.is_empty() {
                         world.restore_pinned();
@@ -210,6 +213,22 @@ impl<'code> Machine<'code> {
             ),
         }
         .map_err(|failure| *failure)
+    }
+
+    /// A reference converts to one of a wider type, and its register does not.
+    fn check_referent(&self, reference: &Value, value: &Value) -> Result<(), Failure> {
+        let (Value::Ref(register), widest) = (
+            reference,
+            match value {
+                Value::Bits(..) | Value::WideBits(..) => Ctyp::Lbits,
+                Value::Int(_) | Value::BigInt(_) => Ctyp::Lint,
+                _ => return Ok(()),
+            },
+        ) else {
+            return Ok(());
+        };
+        let check = self.code.conversion(widest, self.code.globals[register.0 as usize]);
+        check.map_or(Ok(()), |check| check.apply(value).map(drop))
     }
 
     fn part_mut<'a>(

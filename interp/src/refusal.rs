@@ -2,7 +2,7 @@
 
 use jibe_ir::{Context, Declarations, IdentId};
 
-use crate::{Assumptions, Library, START_UP_FUNCTION};
+use crate::{Assumptions, Library, Reach, START_UP_FUNCTION};
 
 /// What a host may not do to an optimised module, since the result could be silently wrong.
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
@@ -43,7 +43,7 @@ impl Assumptions {
         let external = declarations.signatures.get(&function).and_then(|val| val.external_name);
         let host_name = external.map_or(name, |text| &cx[text].0);
         let is_known = declarations.functions.contains_key(&function)
-            || Library::find(host_name).is_some_and(Library::is_pure);
+            || Library::find(host_name).is_some_and(|library| library.reach != Reach::Outside);
         match is_known && !self.overridden.contains(name) {
             true => Err(Refusal::Override(host_name.to_owned())),
             false => Ok(()),

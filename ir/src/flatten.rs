@@ -53,6 +53,7 @@ impl Context {
     /// Flattens a verified body. `has_throws` is that of its module.
     pub fn flatten(&self, body: BodyId, has_throws: bool) -> FlatBody {
         let mut flattener = Flattener { marks: vec![0], has_throws, ..Flattener::default() };
+        flattener.steps.reserve(self[body].len());
         let mut statements = self.statements(body).peekable();
         while let Some(statement) = statements.next() {
             flattener.statement(self, statement, statements.peek().copied());

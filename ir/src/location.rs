@@ -4,6 +4,9 @@ use jibe_visit::{Id, Ir, Node};
 
 use crate::{Context, TextId};
 
+/// Otherwise a chain of one-line wrappers would have locations of quadratic size.
+const MAX_INLINED_AT: usize = 8;
+
 /// A span of a source file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
 pub struct Location {
@@ -35,9 +38,10 @@ impl Context {
         std::iter::successors(Some(self[location]), |inner| Some(self[inner.inlined_at?]))
     }
 
-    /// The location that code at `location` has once it is inlined at `call`.
+    /// The location that code at `location` has once it is inlined at `call`. Of a long chain of
+    /// calls it keeps the two ends.
     pub fn inlined(&mut self, location: LocationId, call: LocationId) -> LocationId {
-        let chain: Vec<_> = self.inlining_chain(location).collect();
+        let chain: Vec<_> = self.inlining_chain(location).take(MAX_INLINED_AT).collect();
         (chain.into_iter().rev())
             .fold(call, |outer, inner| self.add(Location { inlined_at: Some(outer), ..inner }))
     }

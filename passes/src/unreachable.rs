@@ -61,7 +61,8 @@ fn reachable(cx: &mut Context, module: ModuleId, interface: &Interface) -> (Vec<
     mentions.add(Symbol::Callee(cx.ident("initialize_registers")));
     let roots = declarations.signatures.keys().filter(|&name| match &interface.roots {
         Some(roots) => roots.contains(name),
-        None => !cx[*name].0.contains("@("),
+        None => (cx[*name].0.split_once("@(").and_then(|(original, _)| cx.find_ident(original)))
+            .is_none_or(|original| !declarations.signatures.contains_key(&original)),
     });
     roots.chain(&interface.overridden).for_each(|&name| mentions.add(Symbol::Callee(name)));
     interface.touches.values().flatten().for_each(|&name| mentions.add(Symbol::Variable(name)));

@@ -22,7 +22,7 @@ const MODULE: &str = "jib 1
     }";
 
 #[test]
-fn sails_passes_take_a_deep_nest() {
+fn passes_take_a_deep_nest() {
     let mut cx = Context::default();
     let module = parse(&mut cx, MODULE).unwrap().module;
     let mut cdefs = cx[module].to_vec();
@@ -50,6 +50,7 @@ fn sails_passes_take_a_deep_nest() {
         "remove-alias",
         "combine-variables",
         "inline-all",
+        "optimise",
     ] {
         let passes = catalog.parse(name).unwrap();
         let (result, _) = pipeline(passes, true).run(&mut cx.clone(), module).unwrap();

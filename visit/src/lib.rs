@@ -71,6 +71,7 @@ pub use print::Tree;
 pub use rules::{RuleReport, Rules, StopReason};
 pub use scope::{Path, Scopes};
 pub use summary::{Flags, Interest, Summary};
+pub use table::IdMap;
 pub use walk::{Event, Walk};
 
 /// For the expansions of the macros.

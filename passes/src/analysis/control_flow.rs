@@ -77,6 +77,11 @@ impl ControlFlow {
         &self.steps[self.spans[block].clone()]
     }
 
+    /// How many steps all the blocks have.
+    pub fn step_count(&self) -> usize {
+        self.steps.len()
+    }
+
     /// The block that stands for running off the end.
     pub fn end(&self) -> Block {
         Block::new(self.spans.len() - 1)

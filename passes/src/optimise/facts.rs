@@ -18,6 +18,9 @@ use crate::ssa::*;
 /// A parameter's range may change so often before it is widened.
 const PATIENCE: u8 = 2;
 
+/// After so many trips round one loop, its parameters are known only by their types.
+const MAX_TRIPS: u32 = 16;
+
 /// What is known about each value of a body, in each block.
 pub(super) struct Facts {
     /// Where each value is defined.
@@ -39,13 +42,14 @@ impl Facts {
         this.reached.insert(Block::ENTRY);
 
         let (mut changes, mut has_widened) = (SecondaryMap::<Value, u8>::new(), false);
+        let mut trips = SecondaryMap::<Block, u32>::new();
         solve(&Vec::from_iter(body.blocks.keys()), |block, worklist| {
             this.update(program, body, block, |this, body, target, arguments| {
                 let mut is_due = this.reached.insert(target) || target > block;
                 for (&parameter, argument) in body.blocks[target].parameters.iter().zip(arguments) {
                     let old = &this.facts[parameter];
                     let mut new = old.join(argument);
-                    if new == *old {
+                    if new == *old || trips[target] > MAX_TRIPS {
                         continue;
                     }
                     if target <= block {
@@ -59,6 +63,12 @@ impl Facts {
                     (this.facts[parameter], is_due) = (new, true);
                 }
                 if is_due {
+                    trips[target] += u32::from(target <= block);
+                    for &parameter in
+                        body.blocks[target].parameters.iter().filter(|_| trips[target] > MAX_TRIPS)
+                    {
+                        this.facts[parameter] = Fact::of_type(program.cx[body[parameter].ty]);
+                    }
                     worklist.push(target);
                 }
             });
@@ -166,6 +176,9 @@ impl Facts {
 
     /// What holds of a value in a block.
     pub(super) fn at(&self, cx: &Context, body: &Body, value: Value, block: Block) -> Fact {
+        if let constant @ Fact::Constant(_) = &self.facts[value] {
+            return constant.clone();
+        }
         let value = body.unwidened(cx, value);
         if body[value].kind.floats() {
             return plain_fact(cx, body, value);

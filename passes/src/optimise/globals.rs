@@ -63,6 +63,16 @@ impl Program<'_> {
         unwritten
     }
 
+    pub(super) fn find_held(&self, module: ModuleId) -> HashSet<NameId> {
+        let lets = self.cx[module]
+            .iter()
+            .map(|&cdef| self.cx[cdef].kind)
+            .filter(|kind| matches!(kind, CdefKind::Let(..)));
+        let names =
+            lets.flat_map(|definition| defined_by(self.cx, definition)).map(|(name, _)| name);
+        names.filter(|name| !self.interface.left_alone.contains(name)).collect()
+    }
+
     /// Notes the constants that an optimised initialiser leaves.
     pub(super) fn learn_globals(&mut self, definition: CdefKind, body: &mut Body) {
         if body.blocks[Block::ENTRY].exit.kind != ExitKind::Leave {

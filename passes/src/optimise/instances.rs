@@ -16,6 +16,9 @@ use crate::ssa::Body;
 /// Clones are optimised as they are needed, by recursion, up to this depth.
 const MAX_DEPTH: u32 = 24;
 
+/// The operations that the clones of even the smallest module may have.
+const LEAST_ROOM: usize = 20_000;
+
 const MARK: &str = "@(";
 
 impl Program<'_> {
@@ -29,12 +32,20 @@ impl Program<'_> {
         name.split_once(MARK).map_or(name, |(stem, _)| stem)
     }
 
+    /// Clones may double a module. One in which they have used half of their room gets no more, so
+    /// that running the pass again and again ends soon.
     pub(super) fn count_clones(&mut self) {
-        for &function in self.declarations.functions.keys() {
-            if self.is_instance(function) {
-                *self.clone_counts.entry(self.stem(function).to_owned()).or_default() += 1;
+        let (mut room, mut used) = (LEAST_ROOM, 0);
+        for function in self.declarations.functions.values() {
+            let size = self.cx.instructions(function.body).count();
+            if self.is_instance(function.name) {
+                *self.clone_counts.entry(self.stem(function.name).to_owned()).or_default() += 1;
+                used += size;
+            } else {
+                room += size;
             }
         }
+        self.room_for_clones = if used < room / 2 { room - used } else { 0 };
     }
 
     /// How many clones there are of the function's original.

@@ -44,10 +44,12 @@ fn conversion(r: &mut Rewriter<'_, '_>, operand: Value, node: &Node) -> Option<V
         return Some(inner);
     }
     // Only a `%bv` is checked when it is stored as a `%sbv`.
-    if inner != operand
-        && r.program.cx.converts(from, to)
-        && (!matches!(to, Ctyp::Sbits(_)) || is_lossless(r.program.cx, from, to))
-    {
+    let cx = &*r.program.cx;
+    let is_checked_alike = || {
+        is_lossless(cx, from, to)
+            || !cx.walk(node.ty).ids::<Ctyp>().any(|ty| matches!(cx[ty], Ctyp::Sbits(_)))
+    };
+    if inner != operand && cx.converts(from, to) && is_checked_alike() {
         return Some(r.add(Kind::Convert, node.ty, [inner]));
     }
     // An operator on `%i64`s makes the same check.

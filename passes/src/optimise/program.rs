@@ -28,6 +28,8 @@ pub(super) struct Program<'a> {
     /// That of a callee that may do anything.
     pub(super) unknown: Summary,
     pub(super) unwritten: HashSet<NameId>,
+    /// The `let`s that the host may hold at values of its own, whatever is stored to them.
+    pub(super) held: HashSet<NameId>,
     pub(super) constants: HashMap<NameId, Constant>,
 
     /// Those of the body that the steps are working on, if it has not changed since.
@@ -40,6 +42,8 @@ pub(super) struct Program<'a> {
     /// Each new `val`, and the old one that it comes from.
     pub(super) originals: IndexMap<IdentId, IdentId>,
     pub(super) clone_counts: HashMap<String, usize>,
+    /// How many more operations all clones together may have.
+    pub(super) room_for_clones: usize,
     /// The clones that something calls already, so that their types cannot change.
     pub(super) called_early: HashSet<IdentId>,
     /// How many clones are being optimised, and those that must wait.
@@ -127,6 +131,8 @@ impl<'a> Program<'a> {
             summaries,
             unknown,
             unwritten,
+            held: HashSet::new(),
+            room_for_clones: 0,
             constants,
             facts: None,
             instances,
@@ -160,6 +166,7 @@ impl<'a> Program<'a> {
             }
         }
         program.unwritten = program.find_unwritten(module);
+        program.held = program.find_held(module);
         program.count_clones();
         program
     }

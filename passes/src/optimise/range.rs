@@ -90,9 +90,15 @@ impl Range {
                 }
                 product => product,
             }),
-            Op::Idiv if other.low > 0 => {
-                self.corners(other, |a, b| if is_open(a) { a } else { a / b })
-            }
+            Op::Idiv if other.low > 0 => self.corners(other, |a, b| {
+                if is_open(b) {
+                    0
+                } else if is_open(a) {
+                    a
+                } else {
+                    a / b
+                }
+            }),
             Op::Idiv => signs(magnitude(self)),
             Op::Irem => {
                 let bound = magnitude(other);

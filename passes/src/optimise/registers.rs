@@ -5,9 +5,10 @@
 //! ```
 //!
 //! The host can look at a register after a failure, so a store before one that might happen stays.
-//! A vector is always loaded again: holding the old one would make its next update a copy.
+//! A vector that the body writes is loaded again: holding the old one would make its update a copy.
 
 use cranelift_entity::SecondaryMap;
+use fixedbitset::FixedBitSet;
 use jibe_ir::{Ctyp, NameId};
 
 use super::{Effects, Program};
@@ -17,14 +18,16 @@ use crate::ssa::*;
 const MEMORY: usize = 24;
 
 pub(super) fn forward_loads(program: &mut Program<'_>, body: &mut Body) -> bool {
-    let (shape, mut changed, mut effects) = (body.shape(), false, None);
+    if !body.placed().any(|value| matches!(body[value].kind, Kind::Load(_) | Kind::Store(..))) {
+        return false;
+    }
+    let (shape, mut changed, written) = (body.shape(), false, Effects::of(program, body).writes);
     let mut at_exit = SecondaryMap::<_, Vec<(NameId, Value)>>::new();
     for block in body.blocks.keys() {
         let mut known =
             shape.dominators.parent(block).map_or_else(Vec::new, |parent| at_exit[parent].clone());
         if shape.starts_cycle(block) {
-            let written = &effects.get_or_insert_with(|| Effects::of(program, body)).writes;
-            known.retain(|&(global, _)| !program.is_among(global, written));
+            known.retain(|&(global, _)| !program.is_among(global, &written));
         } else {
             known.retain(|entry| {
                 shape.predecessors[block].iter().all(|&from| at_exit[from].contains(entry))
@@ -33,7 +36,7 @@ pub(super) fn forward_loads(program: &mut Program<'_>, body: &mut Body) -> bool 
         for index in 0..body.blocks[block].nodes.len() {
             let value = body.blocks[block].nodes[index];
             _ = changed && body.resolve_operands(value);
-            changed |= step(program, body, &mut known, value);
+            changed |= step(program, body, &written, &mut known, value);
         }
         at_exit[block] = known;
     }
@@ -46,6 +49,7 @@ pub(super) fn forward_loads(program: &mut Program<'_>, body: &mut Body) -> bool 
 fn step(
     program: &Program<'_>,
     body: &mut Body,
+    written: &FixedBitSet,
     known: &mut Vec<(NameId, Value)>,
     value: Value,
 ) -> bool {
@@ -70,11 +74,11 @@ fn step(
     if known.len() == MEMORY {
         known.remove(0);
     }
+    let is_vector = matches!(program.cx[ty], Ctyp::Vector(_) | Ctyp::Fvector(..));
     match (kind, before) {
-        (Kind::Store(_, path), _) if !path.is_empty() => false,
+        (Kind::Store(_, path), _) if !path.is_empty() || program.held.contains(&global) => false,
         (Kind::Load(_), Some(old))
-            if body[old].ty == ty
-                && !matches!(program.cx[ty], Ctyp::Vector(_) | Ctyp::Fvector(..)) =>
+            if body[old].ty == ty && !(is_vector && program.is_among(global, written)) =>
         {
             known.push((global, old));
             body.replace(value, old);

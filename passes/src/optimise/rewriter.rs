@@ -49,14 +49,27 @@ pub(super) fn rewrite(program: &mut Program<'_>, body: &mut Body, rules: &[Rule]
 
 impl Rewriter<'_, '_> {
     fn rewrite_block(&mut self, block: Block) {
-        if !self.facts.is_reached(block) {
-            return;
-        }
         self.block = block;
+        if !self.facts.is_reached(block) {
+            let (facts, cx) = (&self.facts, &*self.program.cx);
+            return self.body.map_uses(block, |body, value| {
+                match facts.defined(value).constant() {
+                    Some(constant) if is_scalar(cx, body[value].ty) => {
+                        body.constant(constant.clone(), body[value].ty)
+                    }
+                    _ => value,
+                }
+            });
+        }
         let mut old = std::mem::take(&mut self.body.blocks[block].nodes);
         for value in old.drain(..) {
             if self.body.resolve_operands(value) && self.facts.defined(value).constant().is_none() {
                 self.facts.work_out(self.program, self.body, value, block);
+            }
+            // Each use of it will become the constant, so a long chain makes none of its own.
+            if self.folded(value).is_some() {
+                self.changed = true;
+                continue;
             }
             (self.location, self.fuel) = (self.body[value].location, FUEL);
             let new = self.place(value);
@@ -94,15 +107,18 @@ impl Rewriter<'_, '_> {
         value
     }
 
+    /// The constant that a node gives, if it does nothing else.
+    fn folded(&self, value: Value) -> Option<&Constant> {
+        let node = &self.body[value];
+        self.facts
+            .defined(value)
+            .constant()
+            .filter(|_| is_scalar(self.program.cx, node.ty) && self.program.is_removable(node))
+    }
+
     /// Puts a node at the end of the block, or gives what stands for it.
     fn place(&mut self, value: Value) -> Value {
         let fact = self.facts.defined(value).clone();
-        if let Fact::Constant(constant) = &fact
-            && is_scalar(self.program.cx, self.body[value].ty)
-            && self.program.is_removable(&self.body[value])
-        {
-            return self.body.constant(constant.clone(), self.body[value].ty);
-        }
         for index in 0..self.body[value].operands.len() {
             self.body[value].operands[index] = self.propagated(self.body[value].operands[index]);
         }
@@ -130,7 +146,10 @@ impl Rewriter<'_, '_> {
     ) -> Value {
         let value = self.body.add(Node::new(kind, ty, operands, self.location));
         self.facts.work_out(self.program, self.body, value, self.block);
-        self.place(value)
+        match self.folded(value).cloned() {
+            Some(constant) => self.body.constant(constant, ty),
+            None => self.place(value),
+        }
     }
 
     /// Nothing if the operator does not apply to such operands.

@@ -156,8 +156,10 @@ fn instance(
         program.called_early.insert(clone);
         return Some(clone);
     }
+    let room = program.room_for_clones.checked_sub(source.size)?;
     let clones = program.clone_count(function);
     (*clones < MAX_CLONES.min(MAX_TOTAL_SIZE / source.size.max(1))).then(|| *clones += 1)?;
+    program.room_for_clones = room;
 
     let (mut body, mut spellings) = (Body::clone(&source.body), Vec::new());
     for (index, argument) in arguments.iter().enumerate().rev() {

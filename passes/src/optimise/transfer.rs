@@ -49,12 +49,13 @@ pub(super) fn transfer(
         (Kind::Call(callee, _), _) => {
             let summary = program.summary(callee);
             match &summary.library {
-                Some((library, name)) if library.is_pure() => {
-                    fold(&|constants| library.evaluate(constants)?.ok()).unwrap_or_else(|| {
-                        let (fact, is_safe) = library_call(name, operands);
-                        (fact, is_safe || library.reach == Reach::Total)
-                    })
-                }
+                Some((library, name)) if library.is_pure() => fold(&|constants| {
+                    is_cheap(name, constants).then(|| library.evaluate(constants))??.ok()
+                })
+                .unwrap_or_else(|| {
+                    let (fact, is_safe) = library_call(name, operands);
+                    (fact, is_safe || library.reach == Reach::Total)
+                }),
                 _ => return (summary.result.clone().within(ty), !summary.effects.may_fail),
             }
         }
@@ -70,6 +71,24 @@ pub(super) fn transfer(
     );
     let is_safe = is_safe && (!is_checked || fact.has_type(ty));
     (fact.within(ty), is_safe)
+}
+
+/// Whether an extern is sure not to spend long on a result that is too large to keep.
+fn is_cheap(name: &str, arguments: &[&Constant]) -> bool {
+    let is_large =
+        |argument: &&Constant| matches!(argument, &&Constant::Int(size) if size > MAX_WIDTH.into());
+    let grows = matches!(
+        name,
+        "pow2"
+            | "pow_int"
+            | "shl_int"
+            | "zeros"
+            | "ones"
+            | "replicate_bits"
+            | "zero_extend"
+            | "sign_extend"
+    );
+    !(grows && arguments.last().is_some_and(is_large))
 }
 
 /// Whether a constant is small, and of this kind of type. A `val` may claim any.

@@ -1,9 +1,8 @@
 //! From a verified body to its SSA form.
 
-use hashbrown::HashMap;
 use jibe_interp::Value as Constant;
 use jibe_ir::*;
-use jibe_visit::Ir;
+use jibe_visit::{IdMap, Ir};
 use smallvec::SmallVec;
 
 use super::variables::Variable;
@@ -19,6 +18,8 @@ pub fn lift(cx: &mut Context, declarations: &Declarations, definition: CdefKind)
     let (body, variables, visible) = Default::default();
     let (block, location, result) = (Block::ENTRY, None, None);
     let mut lifter = Lifter { cx, declarations, body, variables, visible, block, location, result };
+    lifter.body.nodes.reserve(flow.step_count());
+
     flow.graph.vertices().for_each(|block| _ = lifter.body.add_block(block, Exit::default()));
     if let CdefKind::Fundef(function) = definition {
         lifter.heading(function)?;
@@ -40,7 +41,7 @@ struct Lifter<'a> {
     declarations: &'a Declarations,
     body: Body,
     variables: Variables,
-    visible: HashMap<NameId, Variable>,
+    visible: IdMap<Name, Variable>,
     block: Block,
     location: Option<LocationId>,
     result: Option<CtypId>,
@@ -82,7 +83,7 @@ impl Lifter<'_> {
                     InstrKind::Exit(reason) => kind = ExitKind::Stop(reason),
                     other => self.instruction(other)?,
                 },
-                Flat::Forget(name) => _ = self.visible.remove(&name),
+                Flat::Forget(name) => _ = self.visible.remove(name),
                 Flat::Jump(Condition::Always, _) => {}
                 Flat::Jump(Condition::Is(condition, expected), _) => {
                     (kind, operands) = (ExitKind::Branch, one(self.value(condition)?));
@@ -204,7 +205,7 @@ impl Lifter<'_> {
             let whole = self.read(name, ty);
             let reference = path.iter().try_fold(whole, |whole, &index| self.part(whole, index))?;
             self.emit_effect(Kind::StoreThrough(beyond), [reference, value]);
-        } else if !self.visible.contains_key(&name) {
+        } else if self.visible.get(name).is_none() {
             self.emit_effect(Kind::Store(name, path), [value]);
         } else {
             if !path.is_empty() {
@@ -330,18 +331,18 @@ impl Lifter<'_> {
     }
 
     fn read(&mut self, name: NameId, ty: CtypId) -> Value {
-        match self.visible.get(&name) {
+        match self.visible.get(name) {
             Some(&variable) => self.variables.read(&mut self.body, self.block, variable),
             None => self.emit(Kind::Load(name), ty, []),
         }
     }
 
     fn assign(&mut self, name: NameId, value: Value) {
-        let Some(&variable) = self.visible.get(&name) else {
+        let Some(&variable) = self.visible.get(name) else {
             return self.emit_effect(Kind::Store(name, Path::default()), [value]);
         };
         if self.body[value].name.is_none() && !self.body[value].kind.floats() {
-            self.body[value].name = self.worth_keeping(name);
+            self.body[value].name = self.variables.name(variable);
         }
         self.variables.write(self.block, variable, value);
     }

@@ -17,7 +17,7 @@ entity_impl!(Value, "v");
 pub type Values = SmallVec<[Value; 4]>;
 
 /// One operation.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Node {
     /// What it does.
     pub kind: Kind,
@@ -31,6 +31,13 @@ pub struct Node {
     pub name: Option<NameId>,
     /// Whether it is proved not to fail where it stands.
     pub is_safe: bool,
+}
+
+/// A derived one would clone the operands one by one.
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        Self { operands: Values::from_slice(&self.operands), ..*self }
+    }
 }
 
 impl Node {

@@ -97,23 +97,20 @@ impl Body {
 
     /// A parameter is idle if each of its arguments is one value or the parameter itself.
     fn remove_idle_parameters(&mut self) -> bool {
-        let mut incoming: Vec<(Value, Value)> = Vec::new();
-        for edge in self.blocks.values().flat_map(|block| &block.exit.edges) {
-            let parameters = self.blocks[edge.target].parameters.iter().copied();
-            incoming.extend(parameters.zip(edge.arguments.iter().copied()));
+        if self.blocks.values().skip(1).all(|block| block.parameters.is_empty()) {
+            return false;
         }
-        incoming.sort_by_key(|&(parameter, _)| parameter);
-        let mut groups: Vec<_> = incoming.chunk_by(|a, b| a.0 == b.0).collect();
-        // In the order of their first edges one sweep does a whole chain, and a few do the loops.
-        let homes: HashMap<Value, Block> = (self.blocks.iter())
-            .flat_map(|(block, data)| data.parameters.iter().map(move |&it| (it, block)))
-            .collect();
-        groups.sort_by_key(|group| homes[&group[0].0]);
+        let arguments =
+            Graph::of_edges(self.nodes.len(), self.passed().map(|(to, from, _)| (to, from)));
+        // In the order of their blocks one sweep does a whole chain, and a few do the loops.
+        let mut left = Vec::from_iter(
+            self.blocks.values().skip(1).flat_map(|block| block.parameters.iter().copied()),
+        );
         loop {
-            let before = groups.len();
-            groups.retain(|group| {
-                let (parameter, mut only) = (group[0].0, None);
-                for &(_, argument) in *group {
+            let before = left.len();
+            left.retain(|&parameter| {
+                let mut only = None;
+                for &argument in &arguments[parameter] {
                     let argument = self.resolve(argument);
                     if argument != parameter && *only.get_or_insert(argument) != argument {
                         return true;
@@ -121,10 +118,10 @@ impl Body {
                 }
                 only.inspect(|&only| self.replace(parameter, only)).is_none()
             });
-            if groups.len() == before {
+            if left.len() == before {
                 break;
             }
-            groups.reverse();
+            left.reverse();
         }
         self.retain_parameters(|body, parameter| body[parameter].kind != Kind::Alias)
     }

@@ -3,7 +3,8 @@
 //! This is Cytron's method: parameters go to the iterated dominance frontier of the writes, and one
 //! walk of the dominator tree finds what each read sees. A variable that is written before it is
 //! read has a *scope*, the block that dominates all its accesses, and needs no parameter outside
-//! that. Without this, each flag of a decoder would get one at every later join.
+//! that. Without this, each flag of a decoder would get one at every later join. A value that
+//! was copied has no such block, so it gets parameters only where it is live.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use jibe_ir::{CtypId, NameId};
@@ -43,6 +44,10 @@ struct Access {
 impl Variables {
     pub(crate) fn declare(&mut self, ty: CtypId, name: Option<NameId>) -> Variable {
         self.states.push(State { ty, name, current: None, crosses_blocks: false })
+    }
+
+    pub(crate) fn name(&self, variable: Variable) -> Option<NameId> {
+        self.states[variable].name
     }
 
     pub(crate) fn write(&mut self, block: Block, variable: Variable, value: Value) {
@@ -124,17 +129,36 @@ impl Variables {
         let frontiers = dominators.frontiers(predecessors);
         let mut joins = SecondaryMap::<Block, Vec<(Variable, Value)>>::new();
         let mut pending = Vec::new();
+        // The last variable that is written in each block, and the last that is live at its start.
+        let [mut written, mut live] =
+            [(); 2].map(|()| SecondaryMap::<Block, Option<Variable>>::new());
         for accesses in self.accesses.chunk_by(|a, b| a.variable == b.variable) {
             let (first, last) = (accesses[0], accesses[accesses.len() - 1]);
-            let scope = dominators.common(first.block, last.block);
-            let starts_scope = is_always_written || (scope == first.block && first.is_write);
-            let scope = if starts_scope { scope } else { Block::ENTRY };
-            pending.extend(accesses.iter().filter(|it| it.is_write).map(|access| access.block));
+            let blocks = |are_writes| {
+                accesses.iter().filter(move |it| it.is_write == are_writes).map(|it| it.block)
+            };
+            let has_scope = first.is_write && dominators.dominates(first.block, last.block);
+            let (scope, variable) =
+                (if has_scope { first.block } else { Block::ENTRY }, Some(first.variable));
+            if is_always_written {
+                blocks(true).for_each(|block| written[block] = variable);
+                pending.extend(blocks(false));
+                while let Some(block) = pending.pop() {
+                    if std::mem::replace(&mut live[block], variable) != variable {
+                        pending.extend(
+                            predecessors[block].iter().filter(|&&from| written[from] != variable),
+                        );
+                    }
+                }
+            }
+            pending.extend(blocks(true));
             pending.dedup();
             while let Some(block) = pending.pop() {
                 for &join in &frontiers[block] {
                     let has_one = joins[join].last().is_some_and(|last| last.0 == first.variable);
-                    if !has_one && join != scope && dominators.dominates(scope, join) {
+                    let may_be_read = !is_always_written || live[join] == variable;
+                    if !has_one && may_be_read && join != scope && dominators.dominates(scope, join)
+                    {
                         let State { ty, name, .. } = self.states[first.variable];
                         let parameter = body.add_parameter(join, ty);
                         body[parameter].name = name;

@@ -33,7 +33,7 @@ pub(super) fn build_trees(program: &mut Program<'_>, body: &mut Body) -> bool {
     if most_tested(tests.flatten().map(|test| test.0)).is_none() {
         return false;
     }
-    let Regions { all, made, .. } = Regions::of(program, body);
+    let Some(Regions { all, made, .. }) = Regions::of(program, body) else { return false };
     let (mut loose, mut definitions, mut changed) = (body.table(false), Vec::new(), false);
     made.into_values().for_each(|value| loose[value] = true);
     for region in all {

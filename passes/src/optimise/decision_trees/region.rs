@@ -55,7 +55,7 @@ pub(super) struct Regions {
 }
 
 impl Regions {
-    pub(super) fn of(program: &Program<'_>, body: &mut Body) -> Self {
+    pub(super) fn of(program: &Program<'_>, body: &mut Body) -> Option<Self> {
         let mut varies = body.table(false);
         for BlockData { parameters, nodes, .. } in body.blocks.values().skip(1) {
             parameters.iter().for_each(|&value| varies[value] = true);
@@ -63,7 +63,7 @@ impl Regions {
                 varies[value] = body[value].operands.iter().any(|&it| varies[it])
             });
         }
-        let (shape, liveness) = (body.shape(), Liveness::of(body, |value| varies[value]));
+        let (shape, liveness) = (body.shape(), Liveness::of(body, |value| varies[value])?);
         let mut this =
             Self { all: Vec::new(), made: HashMap::new(), liveness, sizes: body.table(0) };
         let mut region_of = SecondaryMap::<Block, Option<usize>>::new();
@@ -87,7 +87,7 @@ impl Regions {
             }
             region_of[block].inspect(|&index| this.all[index].blocks.push(block));
         }
-        this
+        Some(this)
     }
 
     fn can_join(
@@ -181,7 +181,7 @@ impl Regions {
                 .map(|(&to, &from)| (to, bound(bindings, from)));
             let live = bindings
                 .iter()
-                .filter(|binding| self.liveness.at_start(target).binary_search(&binding.0).is_ok());
+                .filter(|binding| self.liveness.at_start(target).contains(&binding.0));
             let mut bindings: Bindings = passed.chain(live.copied()).collect();
             bindings.sort_unstable();
             (target, region.states.entry(target).or_default().insert_full(bindings).0)

@@ -4,42 +4,65 @@
 //! updates, which makes it an update in place. They get it unless both are live at once.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use jibe_ir::{Context, Ctyp};
+use smallvec::SmallVec;
 
 use super::trees::Trees;
 use crate::ssa::*;
 
-/// For each value, the first of those that share its variable.
-pub(super) struct Sharing(SecondaryMap<Value, Option<Value>>);
+/// Values that are live together in greater numbers are not weighed against each other.
+const MAX_RIVALS: usize = 64;
+
+/// Sets of values, each named by its leader.
+#[derive(Default)]
+pub(super) struct Sharing {
+    parents: SecondaryMap<Value, Option<Value>>,
+    followers: SecondaryMap<Value, u32>,
+}
 
 impl Sharing {
     pub(super) fn leader(&self, mut value: Value) -> Value {
-        while let Some(next) = self.0[value] {
+        while let Some(next) = self.parents[value] {
             value = next;
         }
         value
     }
+
+    /// Gives the leader that has become a follower, and the one that has not.
+    fn unite(&mut self, values: [Value; 2]) -> [Value; 2] {
+        let mut leaders = values.map(|value| self.leader(value));
+        leaders.sort_by_key(|&leader| self.followers[leader]);
+        let [small, large] = leaders;
+        if small != large {
+            self.parents[small] = Some(large);
+            self.followers[large] += self.followers[small] + 1;
+        }
+        leaders
+    }
 }
 
 pub(super) fn variables(cx: &Context, body: &Body, trees: &Trees) -> Sharing {
-    let (wishes, mut sharing) = (wishes(cx, body, trees), Sharing(SecondaryMap::new()));
+    let (wishes, mut sharing, mut wanted) =
+        (wishes(cx, body, trees), Sharing::default(), Sharing::default());
     if wishes.is_empty() {
         return sharing;
     }
-    let mut wishful = EntitySet::new();
-    wishful.extend(wishes.iter().flatten().copied());
-    let mut conflicts = conflicts(body, trees, &wishful);
-    let mut sizes = SecondaryMap::<Value, u32>::with_default(1);
-    for wish in wishes {
-        let [mut small, mut large] = wish.map(|value| sharing.leader(value));
-        if small == large || conflicts[small].contains(&large) {
+    wishes.iter().for_each(|&wish| _ = wanted.unite(wish));
+    let mut rivals = Rivals { groups: body.table(None), ..Rivals::default() };
+    wishes.iter().flatten().for_each(|&value| rivals.groups[value] = Some(wanted.leader(value)));
+    let Some(liveness) = Liveness::of(body, |value| rivals.groups[value].is_some()) else {
+        return sharing;
+    };
+    rivals.find_conflicts(body, trees, &liveness);
+
+    let Rivals { mut conflicts, crowded, .. } = rivals;
+    for wish in wishes.into_iter().filter(|wish| !crowded.contains(wanted.leader(wish[0]))) {
+        let [a, b] = wish.map(|value| sharing.leader(value));
+        if a == b || conflicts[a].contains(&b) {
             continue;
         }
-        if sizes[small] > sizes[large] {
-            (small, large) = (large, small);
-        }
-        (sharing.0[small], sizes[large]) = (Some(large), sizes[large] + sizes[small]);
+        let [small, large] = sharing.unite(wish);
         for other in std::mem::take(&mut conflicts[small]) {
             conflicts[other].remove(&small);
             conflicts[other].insert(large);
@@ -58,59 +81,77 @@ fn wishes(cx: &Context, body: &Body, trees: &Trees) -> Vec<[Value; 2]> {
             matches!(kind, Kind::Update(_)) || (is_vector && matches!(kind, Kind::Call(..)));
         Some([value, *operands.first().filter(|_| is_update)?])
     });
-    let edges = body.blocks.values().flat_map(|block| &block.exit.edges);
-    let copies = edges.flat_map(|edge| {
-        body.blocks[edge.target]
-            .parameters
-            .iter()
-            .zip(&edge.arguments)
-            .map(|(&to, &from)| [from, to])
-    });
+    let copies = body.passed().map(|(to, from, _)| [from, to]);
     let can_share = |&[a, b]: &[Value; 2]| {
         body[a].ty == body[b].ty && !trees.is_inner(body, a) && !trees.is_inner(body, b)
     };
     updates.chain(copies).filter(can_share).collect()
 }
 
-/// Two values conflict if one is written while the other is live.
-fn conflicts(
-    body: &Body,
-    trees: &Trees,
-    tracked: &EntitySet<Value>,
-) -> SecondaryMap<Value, HashSet<Value>> {
-    let liveness = Liveness::of(body, |value| tracked.contains(value));
-    let mut conflicts = SecondaryMap::<Value, HashSet<Value>>::new();
-    let mut live = HashSet::new();
-    let mut write = |live: &HashSet<Value>, written: Value| {
-        for &other in live.iter().filter(|&&other| other != written) {
-            conflicts[written].insert(other);
-            conflicts[other].insert(written);
-        }
-    };
-    let read = |live: &mut HashSet<Value>, value: Value| {
-        trees.leaves(body, value, &mut |leaf| live.extend(tracked.contains(leaf).then_some(leaf)));
-    };
-    for (block, BlockData { parameters, exit, .. }) in &body.blocks {
-        live.clear();
-        exit.targets().for_each(|target| live.extend(liveness.at_start(target)));
-        exit.uses().for_each(|value| read(&mut live, value));
-        for value in trees.statements(body, block).rev() {
-            if let (Kind::Update(_), &[whole, part]) = (body[value].kind, &body[value].operands[..])
-            {
-                // `y = x; y.f = part` reads the part after writing `y`.
-                let was_live = live.contains(&whole);
-                read(&mut live, part);
-                _ = !was_live && live.remove(&whole);
+/// Two values conflict if one is written while the other is live. That matters only within a
+/// *group*: the values that wishes connect.
+#[derive(Default)]
+struct Rivals {
+    groups: SecondaryMap<Value, Option<Value>>,
+    /// By group, at the current statement.
+    live: HashMap<Value, SmallVec<[Value; 2]>>,
+    conflicts: SecondaryMap<Value, HashSet<Value>>,
+    /// The groups that have too many live at once.
+    crowded: EntitySet<Value>,
+}
+
+impl Rivals {
+    fn find_conflicts(&mut self, body: &Body, trees: &Trees, liveness: &Liveness) {
+        for (block, BlockData { parameters, nodes, exit, .. }) in &body.blocks {
+            if parameters.iter().chain(nodes).all(|&value| self.groups[value].is_none()) {
+                continue;
             }
-            if tracked.contains(value) {
-                write(&live, value);
-                live.remove(&value);
+            self.live = HashMap::new();
+            exit.targets()
+                .flat_map(|target| liveness.at_start(target))
+                .for_each(|&value| self.read(value));
+            exit.uses().for_each(|value| trees.leaves(body, value, &mut |leaf| self.read(leaf)));
+            for value in trees.statements(body, block).rev() {
+                if let (Kind::Update(_), &[whole, part]) =
+                    (body[value].kind, &body[value].operands[..])
+                {
+                    // `y = x; y.f = part` reads the part after writing `y`.
+                    trees.leaves(body, part, &mut |leaf| {
+                        _ = (leaf != whole).then(|| self.read(leaf))
+                    });
+                }
+                self.write(value);
+                body[value]
+                    .operands
+                    .iter()
+                    .for_each(|&it| trees.leaves(body, it, &mut |leaf| self.read(leaf)));
             }
-            body[value].operands.iter().for_each(|&operand| read(&mut live, operand));
+            parameters.iter().for_each(|&parameter| self.read(parameter));
+            parameters.iter().for_each(|&parameter| self.write(parameter));
         }
-        let parameters = parameters.iter().copied().filter(|&value| tracked.contains(value));
-        live.extend(parameters.clone());
-        parameters.for_each(|parameter| write(&live, parameter));
     }
-    conflicts
+
+    fn read(&mut self, value: Value) {
+        let Some(group) = self.groups[value] else { return };
+        let live = self.live.entry(group).or_default();
+        if live.contains(&value) {
+            return;
+        }
+        if live.len() == MAX_RIVALS {
+            self.crowded.insert(group);
+        } else {
+            live.push(value);
+        }
+    }
+
+    fn write(&mut self, value: Value) {
+        let Some(live) = self.groups[value].and_then(|group| self.live.get_mut(&group)) else {
+            return;
+        };
+        live.retain(|other| *other != value);
+        for &other in live.iter() {
+            self.conflicts[value].insert(other);
+            self.conflicts[other].insert(value);
+        }
+    }
 }

@@ -172,24 +172,35 @@ impl<'a> Speller<'a> {
         leaders.filter(|(to, from)| to != from)
     }
 
-    /// The copies happen at once, so a variable that a later one reads is saved first.
+    /// The copies happen at once. So a variable is written only when none is left to read it, and
+    /// one of each cycle is saved first.
     pub(super) fn pass_arguments(&mut self, edge: &Edge, out: &mut Instrs) {
-        let mut copies: Vec<_> = self.copies(edge).collect();
-        let sources: HashSet<_> = copies.iter().map(|&(_, from)| from).collect();
-        copies.sort_by_key(|(to, _)| sources.contains(to));
-        let mut readers = HashMap::<Value, u32>::new();
+        let copies: Vec<_> = self.copies(edge).collect();
+        let (mut left, mut readers) =
+            (HashMap::<_, _>::from_iter(copies.iter().copied()), HashMap::<Value, u32>::new());
         copies.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
-        let mut saved = HashMap::new();
-        for (to, from) in copies {
-            if readers.get(&to).is_some_and(|&readers| readers > 0) {
-                let (ty, name, old) =
-                    (self.body[to].ty, self.unused_name(None), self.expression(to));
-                self.push(InstrKind::Init(ty, name, Init::Cval(old)), out);
-                saved.insert(to, self.cx.add(Cval::Id(name, ty)));
+        for breaks_cycles in [false, true] {
+            for &(first, _) in &copies {
+                let is_read = readers.get(&first).is_some_and(|&readers| readers > 0);
+                if !left.contains_key(&first) || (is_read && !breaks_cycles) {
+                    continue;
+                }
+                let saved = is_read.then(|| {
+                    let (ty, name, old) =
+                        (self.body[first].ty, self.unused_name(None), self.expression(first));
+                    self.push(InstrKind::Init(ty, name, Init::Cval(old)), out);
+                    self.cx.add(Cval::Id(name, ty))
+                });
+                let mut to = first;
+                while let Some(from) = left.remove(&to) {
+                    let value =
+                        saved.filter(|_| from == first).unwrap_or_else(|| self.expression(from));
+                    self.assign(to, value, out);
+                    if *readers.entry(from).and_modify(|readers| *readers -= 1).or_default() == 0 {
+                        to = from;
+                    }
+                }
             }
-            let value = saved.get(&from).copied().unwrap_or_else(|| self.expression(from));
-            self.assign(to, value, out);
-            readers.entry(from).and_modify(|readers| *readers -= 1);
         }
     }
 

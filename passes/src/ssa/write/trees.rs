@@ -1,7 +1,8 @@
 //! Which nodes are statements, and which are parts of another's expression.
 //!
 //! A node moves down to its one use in the same block, unless that would reorder two things that
-//! can fail or have an effect, or would move a load past a store.
+//! can fail or have an effect, or would move a load past a store. A statement has one location, so
+//! at most one of its nodes can fail.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use jibe_ir::{Callee, Context, Declarations};
@@ -33,6 +34,7 @@ impl Trees {
             places,
             ordered: Vec::new(),
             root: Place::default(),
+            can_fail: false,
         };
         body.blocks.keys().for_each(|block| grower.block(block));
         grower.trees
@@ -139,12 +141,14 @@ struct Grower<'a> {
     ordered: Vec<Value>,
     /// Where the current statement evaluates its operands.
     root: Place,
+    /// Whether one of its nodes can fail.
+    can_fail: bool,
 }
 
 impl Grower<'_> {
     fn block(&mut self, block: Block) {
         let BlockData { nodes, exit, .. } = &self.body.blocks[block];
-        self.root = Place::default();
+        (self.root, self.can_fail) = (Place::default(), false);
         for &value in nodes {
             let Node { kind, is_safe, .. } = self.body[value];
             let writes = kind.may_write();
@@ -160,7 +164,7 @@ impl Grower<'_> {
         }
         for &value in nodes.iter().rev() {
             if let Some(place) = self.places[value].take() {
-                self.root = place;
+                (self.root, self.can_fail) = (place, false);
                 self.take_operands(value, 0);
             }
         }
@@ -168,7 +172,8 @@ impl Grower<'_> {
 
     fn take_operands(&mut self, user: Value, depth: u32) {
         self.ordered.pop_if(|&mut last| last == user);
-        let Node { kind, ref operands, .. } = self.body[user];
+        let Node { kind, ref operands, is_safe, .. } = self.body[user];
+        self.can_fail |= !is_safe;
         for (index, &operand) in operands.iter().enumerate().rev() {
             let slot = match (kind, index) {
                 (Kind::StoreThrough(_), 0) => Slot::Variable,
@@ -198,7 +203,8 @@ impl Grower<'_> {
             Kind::Call(..) | Kind::Wrap(_) => keeps_type && is_adjacent,
             _ => false,
         };
-        if fits && slot != Slot::Variable && self.trees.uses[value] == 1 && depth < MAX_DEPTH {
+        let is_free = slot != Slot::Variable && self.trees.uses[value] == 1 && depth < MAX_DEPTH;
+        if fits && is_free && (is_safe || !self.can_fail) {
             self.trees.inner.insert(value);
             self.places[value] = None;
             if is_adjacent {
