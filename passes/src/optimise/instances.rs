@@ -95,7 +95,8 @@ impl Program<'_> {
             .chain([&result])
             .map(|&ty| self.cx.display(ty).width(usize::MAX).to_string());
         let spellings = Vec::from_iter(spellings);
-        let stem = self.cx.ident(&self.stem(original).to_owned());
+        let stem = self.stem(original).to_owned();
+        let stem = self.cx.ident(&stem);
         let name = self.instance_name(stem, &spellings);
         self.externs.insert(key, name);
         self.add_instance(original, Signature { name, ..wanted }, summary);

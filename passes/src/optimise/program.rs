@@ -315,7 +315,7 @@ impl<'a> Program<'a> {
             .for_each(|(&instance, &original)| added.entry(original).or_default().push(instance));
         let (mut definitions, mut declared, annotations) =
             (Vec::new(), HashSet::new(), self.cx.list([]));
-        for cdef in self.cx[module].to_vec() {
+        for &cdef in self.cx[module].clone().iter() {
             definitions.push(written.get(&cdef).copied().unwrap_or(cdef));
             let definition = self.cx[cdef].kind;
             let instances = match definition {
