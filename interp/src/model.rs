@@ -8,22 +8,13 @@ use crate::code::{Code, FunctionId, RoutineId};
 use crate::convert::within;
 use crate::machine::{Machine, Pause};
 use crate::world::{Part, Target};
-use crate::{Assumptions, Error, Refusal, Register, Trap, Value, World};
+use crate::{
+    Assumptions, Engine, Entry, Error, HostFunction, Refusal, Register, Setup, State, Trap, Value,
+    World,
+};
 
 /// Start-up ends with a call of this function, if the module has it.
 pub const START_UP_FUNCTION: &str = "initialize_registers";
-
-/// Something that runs the functions of a module. Names are decoded: `decode`, not `zdecode`.
-pub trait Engine {
-    /// Calls a function. One that takes only a unit may be called with no arguments.
-    fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value, Error>;
-
-    /// The value of a register or a `let`, or of a field of one: `mstatus.bits`.
-    fn register(&self, path: &str) -> Result<Value, Error>;
-
-    /// Changes such a value.
-    fn set_register(&mut self, path: &str, value: Value) -> Result<(), Error>;
-}
 
 /// A module on the interpreter, with its state.
 pub struct Model {
@@ -127,11 +118,6 @@ impl Model {
         Ok(self.code.declarations.signatures[self.function(function)?.0])
     }
 
-    /// A handle to a register or a `let`, for a host function to index the [`World`] with.
-    pub fn find_register(&self, name: &str) -> Result<Register, Error> {
-        Ok(self.part(name)?.register)
-    }
-
     /// The externs that nothing implements and that a call of `roots`, or start-up, can reach.
     /// Without roots, every function is one.
     pub fn missing_externs(&self, roots: &[&str]) -> Result<Vec<&str>, Error> {
@@ -199,12 +185,6 @@ impl Model {
         ))))
     }
 
-    /// The function of this name, if the host may call it.
-    fn callable(&self, name: &str) -> Result<FunctionId, Error> {
-        self.assumptions.iter().try_for_each(|assumed| assumed.check_call(name))?;
-        self.function(name)
-    }
-
     fn function(&self, name: &str) -> Result<FunctionId, Error> {
         let Code { cx, declarations, .. } = &self.code;
         let nearest = || Nearest::among(cx, name, declarations.signatures.keys().copied());
@@ -270,9 +250,15 @@ impl Model {
 }
 
 impl Engine for Model {
-    fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value, Error> {
-        let (id, cx) = (self.callable(function)?, &self.code.cx);
-        let parameters = &cx[self.code.declarations.signatures[id.0].parameters];
+    fn find_function(&self, name: &str) -> Result<Entry, Error> {
+        self.assumptions.iter().try_for_each(|assumed| assumed.check_call(name))?;
+        Ok(Entry(self.function(name)?.0))
+    }
+
+    fn enter(&mut self, Entry(index): Entry, arguments: &[Value]) -> Result<Value, Error> {
+        let (id, cx) = (FunctionId(index), &self.code.cx);
+        let signature = &self.code.declarations.signatures[index];
+        let (function, parameters) = (&cx[signature.name].0, &cx[signature.parameters]);
         let takes_unit = matches!(parameters[..], [only] if cx[only] == Ctyp::Unit);
         let arguments = if arguments.is_empty() && takes_unit { &[Value::Unit] } else { arguments };
         self.check_count(function, parameters.len(), arguments.len())?;
@@ -301,6 +287,26 @@ impl Engine for Model {
     fn set_register(&mut self, path: &str, value: Value) -> Result<(), Error> {
         let part = self.part(path)?;
         self.check_type(&value, part.ty).map(|()| self.world.write(&part, value))
+    }
+
+    fn find_register(&self, name: &str) -> Result<Register, Error> {
+        Ok(self.part(name)?.register)
+    }
+
+    fn state(&mut self) -> &mut dyn State {
+        &mut self.world
+    }
+
+    fn implement(&mut self, name: &str, function: HostFunction) -> Result<(), Error> {
+        self.define(name, move |world, arguments| function(world, arguments))
+    }
+
+    fn begin_setup(&mut self, setup: &Setup) -> Result<(), Error> {
+        setup.begin(self)
+    }
+
+    fn finish_setup(&mut self, setup: &Setup) -> Result<(), Error> {
+        setup.finish(self)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Setting a model up from text, as every command does.
 
-use jibe_ir::CdefKind;
+use jibe_ir::{CdefKind, Ctyp};
 
-use crate::{Engine, Error, Model};
+use crate::world::Part;
+use crate::{Engine, Error, Model, Value};
 
 /// How to bring a model to the state that a run starts from. Values are as [`Model::parse`] reads.
 #[derive(Clone, Default, Debug)]
@@ -32,36 +33,48 @@ impl Setup {
 
     /// Starts a new model, in place of [`Model::start`].
     pub fn apply(&self, model: &mut Model) -> Result<(), Error> {
-        let value_of = |model: &Model, name: &str, text: &str, ty| {
-            model.parse(text, ty).map_err(|error| Error::BadValue(format!("for {name:?}: {error}")))
-        };
+        self.begin(model).and_then(|()| self.finish(model))
+    }
+
+    pub(crate) fn begin(&self, model: &mut Model) -> Result<(), Error> {
         for (name, text) in &self.stubs {
             for id in model.overridable(name)? {
                 let value = value_of(model, name, text, model.code.heading(id).2)?;
                 model.redefine(id, move |_, _| Ok(value.clone()));
             }
         }
-        let mut settings = Vec::new();
-        for (path, text) in &self.settings {
-            let part = model.part(path)?;
-            let value = value_of(model, path, text, part.ty)?;
-            settings.push((part, value));
-        }
+        let mut pinned = self.parsed_settings(model)?;
         let code = &model.code;
         let bindings = code.definitions().flat_map(|(_, kind)| {
             if let CdefKind::Let(_, bindings, _) = kind { &code.cx[bindings][..] } else { &[] }
         });
         let lets: Vec<_> = bindings.filter_map(|&(name, _)| code.register(name)).collect();
-        let pinned = settings.iter().filter(|(part, _)| lets.contains(&part.register));
+        pinned.retain(|(part, _)| lets.contains(&part.register));
+        model.start_with(pinned).map_err(exit_is_failure)
+    }
 
-        model.start_with(pinned.cloned().collect()).map_err(exit_is_failure)?;
+    pub(crate) fn finish(&self, model: &mut Model) -> Result<(), Error> {
         for call in &self.calls {
             let (function, arguments) = model.parse_call(call)?;
             model.call(function, &arguments).map_err(exit_is_failure)?;
         }
-        settings.into_iter().for_each(|(part, value)| model.world.write(&part, value));
+        for (part, value) in self.parsed_settings(model)? {
+            model.world.write(&part, value);
+        }
         Ok(())
     }
+
+    fn parsed_settings(&self, model: &Model) -> Result<Vec<(Part, Value)>, Error> {
+        let parse = |(path, text): &(String, String)| {
+            let part = model.part(path)?;
+            value_of(model, path, text, part.ty).map(|value| (part, value))
+        };
+        self.settings.iter().map(parse).collect()
+    }
+}
+
+fn value_of(model: &Model, name: &str, text: &str, ty: Ctyp) -> Result<Value, Error> {
+    model.parse(text, ty).map_err(|error| Error::BadValue(format!("for {name:?}: {error}")))
 }
 
 /// What was to run after the set-up never will, so this stop is no normal one.

@@ -1,16 +1,16 @@
 //! All that a running program can change, and what its calls lead to.
 
 use std::io::{self, Write};
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 use hashbrown::{HashMap, HashSet};
-use jibe_ir::{CdefKind, Ctyp};
+use jibe_ir::{CdefKind, Channel, Ctyp};
 use jibe_kernel::Failure;
 
-use crate::Value;
 use crate::code::{Code, FunctionId, RoutineId};
 use crate::defaults::Defaults;
 use crate::externs::{self, Native};
+use crate::{State, Value};
 
 const PAGE_BYTES: usize = 4096;
 
@@ -45,13 +45,10 @@ pub(crate) struct Outside {
     pub(crate) cycles: i64,
 }
 
-pub(crate) type HostFunction =
-    Box<dyn FnMut(&mut World, &[Value]) -> Result<Value, Failure> + Send>;
-
 pub(crate) enum Target {
     Routine(RoutineId),
     Native(Native),
-    Host(HostFunction),
+    Host(Box<dyn FnMut(&mut World, &[Value]) -> Result<Value, Failure> + Send>),
     Missing,
 }
 
@@ -106,16 +103,6 @@ impl World {
         self.outside.stdout.flush().and(self.outside.stderr.flush())
     }
 
-    /// Bytes of memory, which is zero where it was never written.
-    pub fn read_memory(&self, address: u64, length: usize) -> Vec<u8> {
-        self.outside.read(address, length)
-    }
-
-    /// Writes bytes of memory.
-    pub fn write_memory(&mut self, address: u64, bytes: &[u8]) {
-        self.outside.write(address, bytes);
-    }
-
     pub(crate) fn write(&mut self, part: &Part, value: Value) {
         if let Some(old) = self[part.register].part_mut(&part.path) {
             *old = value;
@@ -149,6 +136,33 @@ impl World {
     }
 }
 
+impl State for World {
+    fn get(&self, register: Register) -> Value {
+        self[register].clone()
+    }
+
+    fn set(&mut self, register: Register, value: Value) {
+        self[register] = value;
+    }
+
+    fn read_memory(&self, address: u64, length: usize) -> Vec<u8> {
+        let mut bytes = vec![0; length];
+        self.outside.read(address, &mut bytes);
+        bytes
+    }
+
+    fn write_memory(&mut self, address: u64, bytes: &[u8]) {
+        self.outside.write(address, bytes);
+    }
+
+    fn stream(&mut self, channel: Channel) -> &mut dyn Write {
+        match channel {
+            Channel::Stdout => &mut self.outside.stdout,
+            Channel::Stderr => &mut self.outside.stderr,
+        }
+    }
+}
+
 impl Index<Register> for World {
     type Output = Value;
 
@@ -172,21 +186,31 @@ impl Outside {
         Self { stdout: Box::new(stdout), stderr: Box::new(stderr), pages, tags, cycles: 0 }
     }
 
-    pub(crate) fn read(&self, address: u64, length: usize) -> Vec<u8> {
-        let byte = |(page, offset)| self.pages.get(&page).map_or(0, |page| page[offset]);
-        places(address).take(length).map(byte).collect()
+    /// `bytes` must be zero, and stays so where nothing was written.
+    pub(crate) fn read(&self, address: u64, bytes: &mut [u8]) {
+        for (page, inside, part) in pieces(address, bytes.len()) {
+            if let Some(page) = self.pages.get(&page) {
+                bytes[part].copy_from_slice(&page[inside]);
+            }
+        }
     }
 
     pub(crate) fn write(&mut self, address: u64, bytes: &[u8]) {
-        for ((page, offset), &byte) in places(address).zip(bytes) {
-            self.pages.entry(page).or_insert_with(|| Box::new([0; PAGE_BYTES]))[offset] = byte;
+        for (page, inside, part) in pieces(address, bytes.len()) {
+            let page = self.pages.entry(page).or_insert_with(|| Box::new([0; PAGE_BYTES]));
+            page[inside].copy_from_slice(&bytes[part]);
         }
     }
 }
 
-/// The page and the offset of each byte from `address` on.
-fn places(address: u64) -> impl Iterator<Item = (u64, usize)> {
-    (0..)
-        .map(move |index| address.wrapping_add(index))
-        .map(|at| (at / PAGE_BYTES as u64, at as usize % PAGE_BYTES))
+/// Each page of an access, with the bytes of the page and those of the access that meet.
+fn pieces(address: u64, length: usize) -> impl Iterator<Item = (u64, Range<usize>, Range<usize>)> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let (at, start) = (address.wrapping_add(done as u64), done);
+        let offset = at as usize % PAGE_BYTES;
+        let count = (PAGE_BYTES - offset).min(length - done);
+        done += count;
+        (count > 0).then_some((at / PAGE_BYTES as u64, offset..offset + count, start..done))
+    })
 }

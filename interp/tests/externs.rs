@@ -1,6 +1,6 @@
 //! The externs that no test program reaches, and those at their edges.
 
-use jibe_interp::{Engine, Model, Parts, Value};
+use jibe_interp::{Engine, Model, Parts, State, Value};
 use jibe_ir::{Context, parse};
 
 /// Each line is a signature, a call, and its result or the start of its error.

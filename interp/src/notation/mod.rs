@@ -3,3 +3,5 @@
 mod read;
 mod show;
 mod syntax;
+
+pub use self::syntax::split_call;

@@ -24,7 +24,7 @@ pub(super) fn number(text: &str) -> Option<(BigInt, Option<u32>)> {
 }
 
 /// The name and the inside of the last parentheses; a name such as `Some<(o,o)>` has its own.
-pub(super) fn split_call(text: &str) -> (&str, &str) {
+pub fn split_call(text: &str) -> (&str, &str) {
     let text = text.trim();
     let open = outermost(text).filter(|&(_, character)| character == '(').last();
     match (open, text.strip_suffix(')')) {
