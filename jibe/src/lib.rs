@@ -13,6 +13,7 @@
 //! ```
 
 mod choice;
+mod emulation;
 mod files;
 mod observe;
 mod replace;
@@ -21,10 +22,11 @@ mod replace;
 pub use jibe_backend_vulkan as vulkan;
 pub use {
     jibe_explore as explore, jibe_interp as interp, jibe_ir as ir, jibe_kernel as kernel,
-    jibe_lexers as lexers, jibe_passes as passes, jibe_visit as visit,
+    jibe_lexers as lexers, jibe_machine as machine, jibe_passes as passes, jibe_visit as visit,
 };
 
 pub use self::choice::{DeviceKind, DeviceRequest, SMALL_JOB_BYTES};
+pub use self::emulation::{Emulation, EmulationError, Finished, Optimise, TRIAL_STEPS};
 pub use self::files::{MAX_TEXT_BYTES, parse_isla_config, read_jib};
 pub use self::observe::observe_kernels;
 pub use self::replace::replace_file;

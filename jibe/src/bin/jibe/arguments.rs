@@ -44,9 +44,10 @@ pub enum Command {
     #[command(after_help = "Examples:\n  jibe opt riscv64.ir -O --keep decode -o decode.jib\n  \
         jibe opt riscv64.ir -O --fn decode --html decode.html -o /dev/null")]
     Opt(Box<Opt>),
-    /// Run the `main` of a Jib file, or call a function and print its result
-    #[command(after_help = "Example:\n  jibe run riscv64.ir --fn decode 0x00500093")]
-    Run(Run),
+    /// Run the `main` of a Jib file, one of its functions, or an ELF program on it
+    #[command(after_help = "Examples:\n  jibe run riscv64.ir --fn decode 0x00500093\n  \
+        jibe run riscv64.ir --elf program.elf")]
+    Run(Box<Run>),
     /// Shrink a Jib file while a command keeps failing the same way
     #[command(after_help = "Example:\n  \
         jibe reduce riscv64.ir -o small.ir -- jibe run {} --fn decode 0x00500093")]
@@ -177,6 +178,36 @@ pub struct Run {
     /// Where to run; a named device is used or the command fails
     #[arg(long, value_enum, default_value_t = Device::Auto)]
     pub device: Device,
+    #[command(flatten)]
+    pub guest: Guest,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Programs on a RISC-V model")]
+pub struct Guest {
+    /// Run this bare-metal program, which ends through `tohost`
+    #[arg(long, value_name = "PROGRAM", conflicts_with = "function")]
+    pub elf: Option<PathBuf>,
+    /// Fail after so many steps
+    #[arg(long, value_name = "N", requires = "elf")]
+    pub max_steps: Option<u64>,
+    /// Print each instruction to standard error
+    #[arg(long, requires = "elf")]
+    pub trace: bool,
+    /// Write the words from begin_signature to end_signature here, for the architecture tests
+    #[arg(long, value_name = "FILE", requires = "elf")]
+    pub test_signature: Option<PathBuf>,
+    /// When to optimise the model first [default: auto]
+    #[arg(long, value_enum, value_name = "WHEN", requires = "elf")]
+    pub optimise: Option<When>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum When {
+    /// If the program runs long enough to repay it
+    Auto,
+    Always,
+    Never,
 }
 
 #[derive(Args)]

@@ -11,7 +11,7 @@ use jibe::visit::Ir;
 use crate::arguments::{Device, Print, PrintFormat, Run, SetupOptions};
 use crate::jib_file::JibFile;
 use crate::terminal::{self, Diagnostics, shown};
-use crate::{Stop, output};
+use crate::{Stop, guest, output};
 
 pub fn check(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<(), Stop> {
     for path in paths {
@@ -113,8 +113,11 @@ pub fn run(options: &Run, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
             "Vulkan runs only kernels; a model runs on `--device interp`".to_owned(),
         ));
     }
+    if let Some(program) = &options.guest.elf {
+        return guest::run(program, options, diagnostics);
+    }
     let (mut model, _) = JibFile::load(&options.file, diagnostics)?.into_model(diagnostics)?;
-    let setup = setup(&options.setup, &model, diagnostics)?;
+    let setup = setup(&options.setup, |setup| Ok(setup.remove_unknown(&model)), diagnostics)?;
     if !io::IsTerminal::is_terminal(&io::stdout()) {
         model.world().redirect(BufWriter::new(io::stdout()), io::stderr());
     }
@@ -144,14 +147,18 @@ fn call(model: &mut Model, setup: &Setup, words: &[String]) -> Result<Option<Str
 }
 
 /// What the command line gives comes after what the file does, and so wins.
-fn setup(options: &SetupOptions, model: &Model, diagnostics: &Diagnostics) -> Result<Setup, Stop> {
+pub fn setup(
+    options: &SetupOptions,
+    remove_unknown: impl FnOnce(&mut Setup) -> Result<Vec<String>, Stop>,
+    diagnostics: &Diagnostics,
+) -> Result<Setup, Stop> {
     let mut setup = Setup::default();
     if let Some(path) = &options.config {
         let failed =
             |error: &dyn std::fmt::Display| Stop::Message(format!("{}: {error}", shown(path)));
         let text = std::fs::read_to_string(path).map_err(|error| failed(&error))?;
         setup = jibe::parse_isla_config(&text).map_err(|error| failed(&error))?;
-        for name in setup.remove_unknown(model) {
+        for name in remove_unknown(&mut setup)? {
             diagnostics.warning(format_args!(
                 "{}: the model has no {name:?}, so it is ignored",
                 shown(path)

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod devices;
+mod guest;
 mod jib;
 mod jib_file;
 mod lex;

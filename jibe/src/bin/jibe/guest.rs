@@ -1,0 +1,99 @@
+//! `jibe run --elf`.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::{fs, io};
+
+use jibe::interp::{self, Failure, Model};
+use jibe::machine::{
+    Ending, Error, ExitCode, Limits, Outcome, Program, RiscV, RiscVOptions, TestSignature,
+};
+use jibe::{Emulation, EmulationError, Finished, Optimise};
+use signal_hook::consts::TERM_SIGNALS;
+use signal_hook::flag;
+
+use crate::arguments::{Run, When};
+use crate::jib_file::JibFile;
+use crate::terminal::{Diagnostics, shown};
+use crate::{Stop, jib, output};
+
+pub fn run(path: &Path, options: &Run, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
+    let guest = &options.guest;
+    let in_program = |error: &dyn Display| Stop::Message(format!("{}: {error}", shown(path)));
+    let bytes = fs::read(path).map_err(|error| in_program(&error))?;
+    let program = Program::parse(&bytes).map_err(|error| in_program(&error))?;
+
+    let file = JibFile::load(&options.file, diagnostics)?;
+    file.verify(diagnostics)?;
+    let JibFile { cx, module, source } = file;
+    let explain = |error| match error {
+        Error::Program(error) => in_program(&error),
+        Error::Missing(_) => Stop::Message(format!("{}: {error}", source.name)),
+        Error::Step { cause: interp::Error::Trap(ref trap), .. }
+            if let Failure::Output(kind) = trap.failure =>
+        {
+            Stop::Output(kind.into())
+        }
+        other => Stop::because(other),
+    };
+    let platform =
+        RiscV::find(&cx, module, &program, RiscVOptions { trace: guest.trace }).map_err(explain)?;
+    let signature = guest.test_signature.as_ref().map(|_| TestSignature::of(&program));
+    let signature = signature.transpose().map_err(|error| in_program(&error))?;
+    let setup = jib::setup(
+        &options.setup,
+        |setup| Ok(setup.remove_unknown(&Model::new(cx.clone(), module)?)),
+        diagnostics,
+    )?;
+
+    let interrupted = interrupt_flag().map_err(Stop::because)?;
+    let limits = Limits { steps: guest.max_steps, interrupted: Some(&interrupted) };
+    let optimise = match guest.optimise {
+        None | Some(When::Auto) => Optimise::Auto,
+        Some(When::Always) => Optimise::Always,
+        Some(When::Never) => Optimise::Never,
+    };
+    let emulation =
+        Emulation { platform: &platform, program: &program, setup: &setup, limits, optimise };
+    let mut finished =
+        emulation.run(cx, module, io::stdout(), io::stderr()).map_err(|error| match error {
+            EmulationError::Machine(error) => explain(error),
+            EmulationError::Output(error) => Stop::Output(error),
+            other => Stop::because(other),
+        })?;
+
+    if let (Some(signature), Ending::Exited(_)) = (signature, finished.outcome.ending) {
+        let text = signature.text(finished.machine.engine().state());
+        output::write(guest.test_signature.as_deref(), &text)?;
+    }
+    report(&finished, diagnostics);
+    Ok(())
+}
+
+/// A second signal ends the process, in case one step of the model never does.
+fn interrupt_flag() -> io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::<AtomicBool>::default();
+    for &signal in TERM_SIGNALS {
+        flag::register_conditional_shutdown(signal, 1, interrupted.clone())?;
+        flag::register(signal, interrupted.clone())?;
+    }
+    Ok(interrupted)
+}
+
+fn report(finished: &Finished, diagnostics: &mut Diagnostics) {
+    let (Outcome { ending, steps, pc }, seconds) = (finished.outcome, finished.time.as_secs_f64());
+    let mips = steps as f64 / seconds.max(f64::MIN_POSITIVE) / 1e6;
+    let work = format!("after {steps} steps ({seconds:.2} s, {mips:.3} MIPS)");
+    match ending {
+        Ending::Exited(ExitCode::SUCCESS) => diagnostics.note(format_args!("SUCCESS {work}")),
+        Ending::Exited(ExitCode(code)) => {
+            diagnostics.error(format_args!("FAILURE: {code} is the program's exit code, {work}"))
+        }
+        Ending::StepLimit => {
+            diagnostics.error(format_args!("the step limit was reached at PC {pc}, {work}"))
+        }
+        Ending::Interrupted => diagnostics.error(format_args!("interrupted at PC {pc}, {work}")),
+    }
+}
