@@ -33,6 +33,12 @@ pub fn process<'a>(program: &'a Path, arguments: &'a [&'a str], path: &'a Path) 
     })
 }
 
+/// The work by whose time a figure is carried from one computer to another.
+pub fn yardstick<'a>(corpus: &Path) -> Work<'a> {
+    let file = corpus.join("isla-riscv32-2021.ir");
+    Box::new(move || process(Path::new("gzip"), &["-6", "-c"], &file)())
+}
+
 pub fn real_files(headers: &Path) -> Result<()> {
     let (jibe, paths) = (jibe()?, inputs::shuffled_paths(headers)?);
     let bytes = paths.iter().map(|path| Ok(path.metadata()?.len())).sum::<Result<u64>>()?;

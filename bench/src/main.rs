@@ -5,6 +5,7 @@ mod copy;
 mod inputs;
 #[cfg(feature = "isla")]
 mod isla;
+mod machine;
 mod mask;
 mod measure;
 mod optimiser;
@@ -36,7 +37,7 @@ struct Arguments {
     /// The RISC-V model that the `visitors` group reads
     #[arg(long, default_value = "../shared/corpus/isla-riscv32-2021.ir")]
     visited_model: PathBuf,
-    /// The folder of models that the `optimiser` group reads
+    /// The folder of models that the `optimiser` and `machine` groups read
     #[arg(long, default_value = "../shared/corpus")]
     corpus: PathBuf,
     #[arg(long, hide = true)]
@@ -61,6 +62,8 @@ enum Group {
     Plans,
     /// `-O` on real models and at ten times their size, and folding beside `mlir-opt-19`
     Optimiser,
+    /// The programs of `bench/guest` on each RISC-V model, beside sail-riscv's C emulator
+    Machine,
 }
 
 fn main() -> Result<()> {
@@ -79,6 +82,7 @@ fn main() -> Result<()> {
             Group::Visitors => visitors::model(&visited_model)?,
             Group::Plans => plans::to_a_fixpoint()?,
             Group::Optimiser => optimiser::all(&corpus)?,
+            Group::Machine => machine::guests(&corpus)?,
         }
     }
     Ok(())

@@ -12,15 +12,12 @@ use jibe::ir::{Context, ModuleId};
 use jibe::passes::analysis::Census;
 use jibe::passes::{Interface, Optimiser, Pass, pipeline};
 
-use crate::command::{jibe, process};
+use crate::command::{jibe, process, yardstick};
 use crate::measure::{Timed, best_of, timed};
 use crate::text::parsed;
 
 /// Fewer than elsewhere, since one round can take seconds.
 const ROUNDS: usize = 5;
-
-/// The yardstick is the time that `gzip -6` takes on this file.
-const YARDSTICK_FILE: &str = "isla-riscv32-2021.ir";
 
 /// The largest model, which also has the largest function.
 const LARGEST_FILE: &str = "pyd-rv64-2023.ir";
@@ -43,7 +40,6 @@ fn models(corpus: &Path, jibe: &Path, optimiser: Optimiser<'_>) -> Result<()> {
          | file | instructions | after | `%i` and `%bv` locals gone | library | yardsticks | command | yardsticks | yardstick |\n\
          |---|---|---|---|---|---|---|---|---|"
     );
-    let yardstick_file = corpus.join(YARDSTICK_FILE);
     for path in &paths {
         let (cx, module) = parsed(&fs::read_to_string(path)?)?;
         let seconds = best_of(
@@ -51,7 +47,7 @@ fn models(corpus: &Path, jibe: &Path, optimiser: Optimiser<'_>) -> Result<()> {
             &mut [
                 passes_alone(&cx, module, optimiser.passes()),
                 timed(process(jibe, &["opt", "-O"], path)),
-                timed(process(Path::new("gzip"), &["-6", "-c"], &yardstick_file)),
+                timed(yardstick(corpus)),
             ],
         )?;
         let (before, mut cx) = (Census::of(&cx, module), cx);
