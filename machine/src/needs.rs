@@ -58,8 +58,8 @@ impl Needs {
         let names = names.chain(self.implemented.iter().map(|it| &it.function));
         let replaced = names.map(replaceable).collect::<Result<Vec<Signature>, Error>>()?;
 
-        let mut definitions = Vec::new();
-        for id in cx[module].to_vec() {
+        let (originals, mut definitions) = (cx[module].to_vec(), Vec::new());
+        for id in originals {
             let cdef = cx[id];
             match cdef.kind {
                 CdefKind::Fundef(it) if replaced.iter().any(|val| val.name == it.name) => {}

@@ -13,9 +13,9 @@ use crate::support::has_tool;
 
 const QEMU: &str = "qemu-system-riscv64";
 
-/// `JIBE_SEEDS` asks for more.
+/// `JIBE_QEMU_SEEDS` asks for more.
 fn seeds() -> u64 {
-    std::env::var("JIBE_SEEDS").map_or(2, |count| count.parse().unwrap())
+    std::env::var("JIBE_QEMU_SEEDS").map_or(2, |count| count.parse().unwrap())
 }
 
 /// QEMU 7 writes no signature, so the program goes on to print its own.
