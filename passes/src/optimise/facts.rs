@@ -168,13 +168,21 @@ impl Facts {
         value: Value,
         block: Block,
     ) {
-        let node = &body[value];
-        let operands: SmallVec<[_; 3]> =
-            node.operands.iter().map(|&it| self.at(program.cx, body, it, block)).collect();
-        (self.facts[value], body[value].is_safe) = transfer(program, body, node, &operands);
+        let (node, at) = (&body[value], |operand| self.at(program.cx, body, operand, block));
+        (self.facts[value], body[value].is_safe) = match node.operands[..] {
+            [a] => transfer(program, body, node, &[at(a)]),
+            [a, b] => transfer(program, body, node, &[at(a), at(b)]),
+            _ => transfer(
+                program,
+                body,
+                node,
+                &node.operands.iter().map(|&it| at(it)).collect::<SmallVec<[_; 3]>>(),
+            ),
+        };
     }
 
     /// What holds of a value in a block.
+    #[inline]
     pub(super) fn at(&self, cx: &Context, body: &Body, value: Value, block: Block) -> Fact {
         if let constant @ Fact::Constant(_) = &self.facts[value] {
             return constant.clone();

@@ -117,7 +117,7 @@ pub(super) struct Guards {
 impl Guards {
     pub(super) fn of(program: &Program<'_>, body: &Body, shape: &Shape) -> Self {
         let (mut all, mut starting) = (Vec::new(), SecondaryMap::new());
-        let uses = body.use_counts();
+        let uses = std::cell::LazyCell::new(|| body.use_counts());
         for BlockExit { exit, index, target } in lone_edges(body, shape) {
             let (first, span) = (all.len() as u32, shape.dominators.span(target));
             let constraints = Constraint::on_edge(program, body, exit, index).into_iter();

@@ -4,6 +4,7 @@ use jibe_ir::Op;
 
 /// The integers from `low` to `high`, both included. The ends of `i128` stand for no bound.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(Rust, packed(8))]
 pub struct Range {
     /// The least.
     pub low: i128,

@@ -17,8 +17,10 @@ pub(super) fn transfer(
 ) -> (Fact, bool) {
     let (cx, ty) = (&*program.cx, program.cx[node.ty]);
     let fold = |evaluate: &dyn Fn(&[&Constant]) -> Option<Constant>| {
-        let constants: SmallVec<[_; 4]> =
-            operands.iter().map(Fact::constant).collect::<Option<_>>()?;
+        let mut constants = SmallVec::<[_; 4]>::new();
+        for operand in operands {
+            constants.push(operand.constant()?);
+        }
         let result = is_scalar(cx, node.ty).then(|| evaluate(&constants))??;
         is_literal(&result, ty).then_some((Fact::Constant(result), true))
     };

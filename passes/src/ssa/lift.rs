@@ -18,8 +18,7 @@ pub fn lift(cx: &mut Context, declarations: &Declarations, definition: CdefKind)
     let (body, variables, visible) = Default::default();
     let (block, location, result) = (Block::ENTRY, None, None);
     let mut lifter = Lifter { cx, declarations, body, variables, visible, block, location, result };
-    lifter.body.nodes.reserve(flow.step_count());
-
+    lifter.body.nodes.reserve(flow.step_count() + flow.step_count() / 8);
     flow.graph.vertices().for_each(|block| _ = lifter.body.add_block(block, Exit::default()));
     if let CdefKind::Fundef(function) = definition {
         lifter.heading(function)?;
@@ -227,7 +226,8 @@ impl Lifter<'_> {
                 (cval, count) = (self.cx[operand], 0);
                 continue;
             }
-            let operands = done.drain(done.len() - count..).collect();
+            let operands = Values::from_slice(&done[done.len() - count..]);
+            done.truncate(done.len() - count);
             let value = self.node(cval, operands)?;
             let Some(parent) = open.pop() else { return Some(value) };
             done.push(value);
@@ -273,17 +273,21 @@ impl Lifter<'_> {
                 self.emit(Kind::Unwrap(constructor), ty, operands)
             }
             Cval::Call(op, _) => {
-                let types: SmallVec<[_; 3]> =
-                    operands.iter().map(|&it| self.cx[self.body[it].ty]).collect();
-                let result = self.cx.type_given(cval, &types).ok()?;
-                let ty = self.type_like(operands[0], result);
-                if op.result_type(self.cx, &types).is_none() {
+                let mut types = SmallVec::<[_; 3]>::new();
+                operands.iter().for_each(|&operand| types.push(self.cx[self.body[operand].ty]));
+                let plain = op.result_type(self.cx, &types);
+                let ty = self.type_like(
+                    operands[0],
+                    plain.or_else(|| self.cx.type_given(cval, &types).ok())?,
+                );
+                if plain.is_none() {
                     // Sail wrote the literal on the right with 64 bits.
-                    let low = Op::Slice(result.width()?);
+                    let low = Op::Slice(self.cx[ty].width()?);
                     let operand = [self.body.as_constant(operands[1])?, &Constant::Int(0)];
                     operands[1] = self.body.constant(jibe_interp::apply(low, &operand).ok()?, ty);
                 }
-                match negation(op).filter(|_| matches!(op, Op::Neq | Op::Ilteq | Op::Igteq)) {
+                match matches!(op, Op::Neq | Op::Ilteq | Op::Igteq).then(|| negation(op)).flatten()
+                {
                     Some(opposite) => {
                         let opposite = self.emit(Kind::Op(opposite), ty, operands);
                         self.emit(Kind::Op(Op::Not), ty, [opposite])
@@ -375,13 +379,15 @@ impl Lifter<'_> {
         if self.cx[likely] == ty { likely } else { self.cx.add(ty) }
     }
 
-    fn emit_effect(&mut self, kind: Kind, operands: impl IntoIterator<Item = Value>) {
+    fn emit_effect(&mut self, kind: Kind, operands: impl AsRef<[Value]>) {
         let unit = self.cx.add(Ctyp::Unit);
         self.emit(kind, unit, operands);
     }
 
-    fn emit(&mut self, kind: Kind, ty: CtypId, operands: impl IntoIterator<Item = Value>) -> Value {
-        self.body.append(self.block, Node::new(kind, ty, operands, self.location))
+    #[inline]
+    fn emit(&mut self, kind: Kind, ty: CtypId, operands: impl AsRef<[Value]>) -> Value {
+        let operands = Values::from_slice(operands.as_ref());
+        self.body.append(self.block, Node { operands, ..Node::new(kind, ty, [], self.location) })
     }
 }
 

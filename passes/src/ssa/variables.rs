@@ -28,6 +28,8 @@ struct State {
     name: Option<NameId>,
     /// The block that touched it last, and what it holds there.
     current: Option<(Block, Value)>,
+    /// Whether that is a write which is not among the accesses yet. Most never need to be.
+    is_pending: bool,
     /// Whether any block reads it before writing it. Most of Sail's variables are not.
     crosses_blocks: bool,
 }
@@ -43,7 +45,13 @@ struct Access {
 
 impl Variables {
     pub(crate) fn declare(&mut self, ty: CtypId, name: Option<NameId>) -> Variable {
-        self.states.push(State { ty, name, current: None, crosses_blocks: false })
+        self.states.push(State {
+            ty,
+            name,
+            current: None,
+            is_pending: false,
+            crosses_blocks: false,
+        })
     }
 
     pub(crate) fn name(&self, variable: Variable) -> Option<NameId> {
@@ -51,15 +59,32 @@ impl Variables {
     }
 
     pub(crate) fn write(&mut self, block: Block, variable: Variable, value: Value) {
-        self.states[variable].current = Some((block, value));
-        self.accesses.push(Access { variable, block, value, is_write: true });
+        if self.states[variable].current.is_some_and(|current| current.0 != block) {
+            self.record_write(variable);
+        }
+        let state = &mut self.states[variable];
+        (state.current, state.is_pending) = (Some((block, value)), true);
     }
 
+    fn record_write(&mut self, variable: Variable) {
+        let State { current, is_pending, .. } = &mut self.states[variable];
+        let pending = current.filter(|_| std::mem::take(is_pending));
+        self.accesses.extend(pending.map(|(block, value)| Access {
+            variable,
+            block,
+            value,
+            is_write: true,
+        }));
+    }
+
+    #[inline]
     pub(crate) fn read(&mut self, body: &mut Body, block: Block, variable: Variable) -> Value {
-        let state = &mut self.states[variable];
-        if let Some((_, value)) = state.current.filter(|current| current.0 == block) {
+        if let Some((_, value)) = self.states[variable].current.filter(|current| current.0 == block)
+        {
             return value;
         }
+        self.record_write(variable);
+        let state = &mut self.states[variable];
         let value = body.add(Node::new(Kind::Parameter, state.ty, [], None));
         (state.current, state.crosses_blocks) = (Some((block, value)), true);
         self.accesses.push(Access { variable, block, value, is_write: false });
@@ -74,6 +99,11 @@ impl Variables {
         mut unset: Option<&mut dyn FnMut(&mut Body, CtypId) -> Value>,
     ) {
         self.accesses.retain(|access| self.states[access.variable].crosses_blocks);
+        for variable in self.states.keys() {
+            if self.states[variable].crosses_blocks {
+                self.record_write(variable);
+            }
+        }
         if self.accesses.is_empty() {
             return;
         }
