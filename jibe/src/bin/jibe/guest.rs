@@ -11,8 +11,7 @@ use jibe::machine::{
     Ending, Error, ExitCode, Limits, Outcome, Program, RiscV, RiscVOptions, TestSignature,
 };
 use jibe::{Emulation, EmulationError, Finished, Optimise};
-use signal_hook::consts::TERM_SIGNALS;
-use signal_hook::flag;
+use signal_hook::consts::SIGINT;
 
 use crate::arguments::{Run, When};
 use crate::jib_file::JibFile;
@@ -48,7 +47,9 @@ pub fn run(path: &Path, options: &Run, diagnostics: &mut Diagnostics) -> Result<
         diagnostics,
     )?;
 
-    let interrupted = interrupt_flag().map_err(Stop::because)?;
+    // The other signals still end the process, in case one step of the model never does.
+    let interrupted = Arc::<AtomicBool>::default();
+    signal_hook::flag::register(SIGINT, interrupted.clone()).map_err(Stop::because)?;
     let limits = Limits { steps: guest.max_steps, interrupted: Some(&interrupted) };
     let optimise = match guest.optimise {
         None | Some(When::Auto) => Optimise::Auto,
@@ -70,16 +71,6 @@ pub fn run(path: &Path, options: &Run, diagnostics: &mut Diagnostics) -> Result<
     }
     report(&finished, diagnostics);
     Ok(())
-}
-
-/// A second signal ends the process, in case one step of the model never does.
-fn interrupt_flag() -> io::Result<Arc<AtomicBool>> {
-    let interrupted = Arc::<AtomicBool>::default();
-    for &signal in TERM_SIGNALS {
-        flag::register_conditional_shutdown(signal, 1, interrupted.clone())?;
-        flag::register(signal, interrupted.clone())?;
-    }
-    Ok(interrupted)
 }
 
 fn report(finished: &Finished, diagnostics: &mut Diagnostics) {
