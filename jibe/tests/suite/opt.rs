@@ -347,3 +347,25 @@ fn a_host_is_refused_what_the_optimiser_assumed_it_would_not_do() {
     let removed = model.define("inlined_and_gone", |_, _| Ok(Value::Unit));
     assert_eq!(removed, Err(Refusal::Override("inlined_and_gone".into()).into()));
 }
+
+#[test]
+fn a_stub_is_refused_wherever_optimising_could_hide_or_widen_its_effect() {
+    let text = r#"jib 1
+        val add: (%i, %i) -> %i = "add_int"
+        val read: (&(%i)) -> %i = "reg_deref"
+        register r: %i
+        val three: () -> %i
+        fn three() { return 3; }
+        val main: () -> %i
+        fn main() { var n: %i; n = read((&r: &(%i))); n = add(n, n); var m: %i; m = three(); return (n + r) + m; }"#;
+    for (options, stub) in [
+        ("-O", "--stub reg_deref=5"),
+        ("-O --override add --format jib", "--stub add=5"),
+        ("-O --keep main", "--config isla.toml"),
+    ] {
+        let optimised = piped(&format!("opt - {options}"), text.as_bytes()).0;
+        let folder = folder(&[("m", optimised.as_bytes()), ("isla.toml", b"const_primops.three = 4")]);
+        let (_, stderr, status) = run(&mut jibe(folder.path(), &format!("run m {stub} --fn main")), b"");
+        assert!(status == 1 && stderr.contains("cannot be overridden"), "{options}: {stderr}");
+    }
+}

@@ -1,7 +1,7 @@
 //! The `val`s of the library's externs, as Isla needs them.
 
 use hashbrown::{HashMap, HashSet};
-use jibe_interp::Library;
+use jibe_interp::{Assumptions, Library};
 use jibe_ir::*;
 use jibe_visit::{Ir, ListId};
 
@@ -65,8 +65,16 @@ impl Externs {
         signature.name
     }
 
+    /// An extern that now stands for an operator is no longer the host's to replace.
+    fn revoke_overrides(&self, cx: &mut Context, module: ModuleId) -> ModuleId {
+        let Some(mut assumed) = Assumptions::of(cx, module) else { return module };
+        self.wanted.iter().flatten().for_each(|val| _ = assumed.overridden.remove(&*cx[val.name].0));
+        assumed.record(cx, module)
+    }
+
     /// Puts each `val` that was asked for before its first use.
     pub(super) fn define(self, cx: &mut Context, module: ModuleId) -> ModuleId {
+        let module = self.revoke_overrides(cx, module);
         let (mut cdefs, mut seen, mut wanted) =
             (Vec::new(), HashSet::new(), self.wanted.into_iter());
         for mut cdef in cx[module].clone().iter().copied() {
