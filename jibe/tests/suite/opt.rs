@@ -364,8 +364,10 @@ fn a_stub_is_refused_wherever_optimising_could_hide_or_widen_its_effect() {
         ("-O --keep main", "--config isla.toml"),
     ] {
         let optimised = piped(&format!("opt - {options}"), text.as_bytes()).0;
-        let folder = folder(&[("m", optimised.as_bytes()), ("isla.toml", b"const_primops.three = 4")]);
-        let (_, stderr, status) = run(&mut jibe(folder.path(), &format!("run m {stub} --fn main")), b"");
+        let folder =
+            folder(&[("m", optimised.as_bytes()), ("isla.toml", b"const_primops.three = 4")]);
+        let (_, stderr, status) =
+            run(&mut jibe(folder.path(), &format!("run m {stub} --fn main")), b"");
         assert!(status == 1 && stderr.contains("cannot be overridden"), "{options}: {stderr}");
     }
 }

@@ -68,7 +68,10 @@ impl Externs {
     /// An extern that now stands for an operator is no longer the host's to replace.
     fn revoke_overrides(&self, cx: &mut Context, module: ModuleId) -> ModuleId {
         let Some(mut assumed) = Assumptions::of(cx, module) else { return module };
-        self.wanted.iter().flatten().for_each(|val| _ = assumed.overridden.remove(&*cx[val.name].0));
+        self.wanted
+            .iter()
+            .flatten()
+            .for_each(|val| _ = assumed.overridden.remove(&*cx[val.name].0));
         assumed.record(cx, module)
     }
 

@@ -258,7 +258,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// The new definition, if a step changed it, or if the trip through SSA saves a variable or a copy.
+    /// The new definition, if a step changed it, or if the trip through SSA saves an operator, a variable or a copy.
     fn write_back(&mut self, cdef: CdefId, body: &Body, changed: bool) -> Option<CdefId> {
         let old = self.cx[cdef];
         (changed || (self.changes.len() as u64) < self.limit).then_some(())?;
@@ -272,7 +272,7 @@ impl<'a> Program<'a> {
                 })
                 .count()
         };
-        (changed || length(kind) < length(old.kind)).then_some(())?;
+        (changed || body.is_folded || length(kind) < length(old.kind)).then_some(())?;
         let new = self.cx.add(Cdef { kind, ..old });
         self.changes.extend((!changed).then_some("ssa"));
         (!self.cx.equivalent(cdef, new)).then_some(new)

@@ -5,11 +5,14 @@ use jibe_ir::*;
 use jibe_visit::{IdMap, Ir};
 use smallvec::SmallVec;
 
-use super::variables::Variable;
+use super::types::default_constant;
+use super::variables::{Held, Variable};
 use super::*;
 use crate::analysis::ControlFlow;
 
 /// The SSA form of a definition in a module without `throw` or `try`.
+///
+/// It drops what is plainly unused, and folds what is plainly constant, before either takes room.
 ///
 /// Nothing if it is polymorphic or calls what is, or has what only a kernel or Sail's C back end
 /// can run, or a call with several results.
@@ -58,7 +61,7 @@ impl Lifter<'_> {
             let (value, variable) =
                 (self.body.add_parameter(Block::ENTRY, ty), self.declare(name, ty));
             self.body[value].name = Some(name);
-            self.variables.write(Block::ENTRY, variable, value);
+            self.variables.write(&mut self.body, Block::ENTRY, variable, Held::Value(value));
         }
         Some(())
     }
@@ -117,6 +120,9 @@ impl Lifter<'_> {
     }
 
     fn instruction(&mut self, kind: InstrKind) -> Option<()> {
+        if self.store_constant(kind).is_some() {
+            return Some(());
+        }
         let (name, ty, value) = match kind {
             InstrKind::Copy(place, value) => {
                 return self.value(value).and_then(|it| self.store(place, it));
@@ -138,6 +144,62 @@ impl Lifter<'_> {
         }
         self.assign(name, value);
         Some(())
+    }
+
+    /// Does an instruction that gives a local a constant, with no node for it or its operands.
+    fn store_constant(&mut self, kind: InstrKind) -> Option<()> {
+        let (variable, constant) = match kind {
+            InstrKind::Decl(ty, name) => {
+                let constant = default_constant(self.cx, self.declarations, ty)?;
+                (self.declare(name, ty), constant)
+            }
+            InstrKind::Init(ty, name, Init::Cval(value)) => {
+                let constant = self.evaluate(value, ty)?;
+                (self.declare(name, ty), constant)
+            }
+            InstrKind::Copy(place, value) if let Clexp::Id(name, ty) = self.cx[place] => {
+                (*self.visible.get(name)?, self.evaluate(value, ty)?)
+            }
+            _ => return None,
+        };
+        self.variables.write(&mut self.body, self.block, variable, Held::Constant(constant));
+        Some(())
+    }
+
+    /// A constant of this very type, or an operator on two that gives a small one.
+    fn evaluate(&mut self, value: CvalId, ty: CtypId) -> Option<Constant> {
+        let (cx, mut has_operator) = (&*self.cx, false);
+        let leaf = |value: CvalId| match cx[value] {
+            Cval::Id(name, ty) => {
+                match self.variables.held(self.block, *self.visible.get(name)?)? {
+                    Held::Constant(constant) => Some((constant.clone(), cx[ty])),
+                    Held::Value(_) => None,
+                }
+            }
+            cval @ (Cval::Lit(Literal::Bool(_) | Literal::Int(_) | Literal::Bits { .. }, ty)
+            | Cval::Member(_, ty)) => Some((Constant::of_constant(cx, cval)?, cx[ty])),
+            _ => None,
+        };
+        let (constant, own) = match cx[value] {
+            Cval::Call(op, operands) if let [a, b] = cx[operands][..] => {
+                let (a, b) = (leaf(a)?, leaf(b)?);
+                let result =
+                    (jibe_interp::apply(op, &[&a.0, &b.0]).ok()?, op.result_type(cx, &[a.1, b.1])?);
+                has_operator = true;
+                // Nothing else is sure to be small, and to fit its type.
+                Some(result).filter(|result| {
+                    matches!(
+                        result,
+                        (Constant::Bool(_) | Constant::Bits(..), _)
+                            | (Constant::Int(_), Ctyp::Lint | Ctyp::Fint(64..))
+                    )
+                })?
+            }
+            _ => leaf(value)?,
+        };
+        let is_whole = own == cx[ty];
+        self.body.is_folded |= is_whole && has_operator;
+        is_whole.then_some(constant)
     }
 
     fn call(&mut self, call: Call) -> Option<()> {
@@ -348,7 +410,7 @@ impl Lifter<'_> {
         if self.body[value].name.is_none() && !self.body[value].kind.floats() {
             self.body[value].name = self.variables.name(variable);
         }
-        self.variables.write(self.block, variable, value);
+        self.variables.write(&mut self.body, self.block, variable, Held::Value(value));
     }
 
     /// The name, unless a compiler made it up.

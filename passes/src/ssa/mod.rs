@@ -1,6 +1,6 @@
 //! A dense view of one body in SSA form, which all the dataflow passes share.
 //!
-//! [`lift`] makes it from Jib, and [`write`] turns it back. In between, locals are gone: a
+//! [`lift()`] makes it from Jib, and [`write()`] turns it back. In between, locals are gone: a
 //! [`Value`] is defined once, and a [`Block`] takes parameters where others have phi nodes. Every
 //! conversion is a node of its own, so a value has exactly the type that its user wants. Registers
 //! and `let`s stay as memory, with loads and stores.
@@ -44,6 +44,8 @@ pub struct Body {
     shape: OnceCell<Rc<Shape>>,
     /// Whether each node's [`is_safe`](Node::is_safe) has been worked out.
     pub(crate) is_analysed: bool,
+    /// Whether lifting has folded an operator, so that the text is out of date.
+    pub(crate) is_folded: bool,
 }
 
 /// A basic block.

@@ -204,6 +204,7 @@ impl Body {
         if self.nodes.len() > 3 * placed + 200 {
             let mut compact = Self {
                 is_analysed: self.is_analysed,
+                is_folded: self.is_folded,
                 shape: self.shape.clone(),
                 ..Self::default()
             };

@@ -35,28 +35,36 @@ pub(crate) fn negation(op: Op) -> Option<Op> {
         .map(|pair| pair.1)
 }
 
-/// What a variable holds before it is written.
+/// What a variable holds before it is written, if that has no parts.
+pub(super) fn default_constant(
+    cx: &Context,
+    declarations: &Declarations,
+    ty: CtypId,
+) -> Option<Constant> {
+    Some(match cx[ty] {
+        Ctyp::Unit => Constant::Unit,
+        Ctyp::Bool => Constant::Bool(false),
+        Ctyp::String => Constant::string(""),
+        Ctyp::Lint | Ctyp::Fint(_) => Constant::Int(0),
+        bits if bits.is_bits() => Constant::bits(bits.width().unwrap_or(0), 0.into()),
+        Ctyp::Enum(name) if let TypeDef::Enum(_, members) = *declarations.types.get(&name)? => {
+            Constant::Member(*cx[members].first()?)
+        }
+        _ => return None,
+    })
+}
+
+/// The same for any type, as a value.
 pub(crate) fn default_value(
     cx: &Context,
     declarations: &Declarations,
     body: &mut Body,
     ty: CtypId,
 ) -> Value {
-    let constant = match cx[ty] {
-        Ctyp::Unit => Constant::Unit,
-        Ctyp::Bool => Constant::Bool(false),
-        Ctyp::String => Constant::string(""),
-        Ctyp::Lint | Ctyp::Fint(_) => Constant::Int(0),
-        bits if bits.is_bits() => Constant::bits(bits.width().unwrap_or(0), 0.into()),
-        Ctyp::Enum(name)
-            if let Some(&TypeDef::Enum(_, members)) = declarations.types.get(&name)
-                && let Some(&first) = cx[members].first() =>
-        {
-            Constant::Member(first)
-        }
-        _ => return body.add(Node::new(Kind::Literal(Literal::Undefined), ty, [], None)),
-    };
-    body.constant(constant, ty)
+    match default_constant(cx, declarations, ty) {
+        Some(constant) => body.constant(constant, ty),
+        None => body.add(Node::new(Kind::Literal(Literal::Undefined), ty, [], None)),
+    }
 }
 
 impl Body {

@@ -7,6 +7,7 @@
 //! was copied has no such block, so it gets parameters only where it is live.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use jibe_interp::Value as Constant;
 use jibe_ir::{CtypId, NameId};
 
 use super::{Body, Kind, Node, Shape, Value};
@@ -27,11 +28,26 @@ struct State {
     ty: CtypId,
     name: Option<NameId>,
     /// The block that touched it last, and what it holds there.
-    current: Option<(Block, Value)>,
+    current: Option<(Block, Held)>,
     /// Whether that is a write which is not among the accesses yet. Most never need to be.
     is_pending: bool,
     /// Whether any block reads it before writing it. Most of Sail's variables are not.
     crosses_blocks: bool,
+}
+
+/// Most constants are overwritten or folded without ever being needed as values.
+pub(crate) enum Held {
+    Value(Value),
+    Constant(Constant),
+}
+
+impl Held {
+    fn value(&self, body: &mut Body, ty: CtypId) -> Value {
+        match self {
+            Self::Value(value) => *value,
+            Self::Constant(constant) => body.constant(constant.clone(), ty),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -58,35 +74,45 @@ impl Variables {
         self.states[variable].name
     }
 
-    pub(crate) fn write(&mut self, block: Block, variable: Variable, value: Value) {
-        if self.states[variable].current.is_some_and(|current| current.0 != block) {
-            self.record_write(variable);
+    pub(crate) fn write(&mut self, body: &mut Body, block: Block, variable: Variable, held: Held) {
+        if self.held(block, variable).is_none() {
+            self.record_write(body, variable);
         }
         let state = &mut self.states[variable];
-        (state.current, state.is_pending) = (Some((block, value)), true);
+        (state.current, state.is_pending) = (Some((block, held)), true);
     }
 
-    fn record_write(&mut self, variable: Variable) {
-        let State { current, is_pending, .. } = &mut self.states[variable];
-        let pending = current.filter(|_| std::mem::take(is_pending));
-        self.accesses.extend(pending.map(|(block, value)| Access {
-            variable,
-            block,
-            value,
-            is_write: true,
-        }));
-    }
-
-    #[inline]
-    pub(crate) fn read(&mut self, body: &mut Body, block: Block, variable: Variable) -> Value {
-        if let Some((_, value)) = self.states[variable].current.filter(|current| current.0 == block)
+    fn record_write(&mut self, body: &mut Body, variable: Variable) {
+        let State { ty, current, is_pending, .. } = &mut self.states[variable];
+        if let Some((block, held)) = current
+            && std::mem::take(is_pending)
         {
-            return value;
+            self.accesses.push(Access {
+                variable,
+                block: *block,
+                value: held.value(body, *ty),
+                is_write: true,
+            });
         }
-        self.record_write(variable);
+    }
+
+    /// What a variable holds, if this block has touched it.
+    pub(crate) fn held(&self, block: Block, variable: Variable) -> Option<&Held> {
+        self.states[variable]
+            .current
+            .as_ref()
+            .filter(|current| current.0 == block)
+            .map(|current| &current.1)
+    }
+
+    pub(crate) fn read(&mut self, body: &mut Body, block: Block, variable: Variable) -> Value {
+        if let Some(held) = self.held(block, variable) {
+            return held.value(body, self.states[variable].ty);
+        }
+        self.record_write(body, variable);
         let state = &mut self.states[variable];
         let value = body.add(Node::new(Kind::Parameter, state.ty, [], None));
-        (state.current, state.crosses_blocks) = (Some((block, value)), true);
+        (state.current, state.crosses_blocks) = (Some((block, Held::Value(value))), true);
         self.accesses.push(Access { variable, block, value, is_write: false });
         value
     }
@@ -101,7 +127,7 @@ impl Variables {
         self.accesses.retain(|access| self.states[access.variable].crosses_blocks);
         for variable in self.states.keys() {
             if self.states[variable].crosses_blocks {
-                self.record_write(variable);
+                self.record_write(body, variable);
             }
         }
         if self.accesses.is_empty() {
@@ -232,7 +258,9 @@ impl Body {
             while let Some(Definition { original, value, .. }) =
                 definitions.next_if(|it| it.block == block)
             {
-                variable_of[original].inspect(|&variable| variables.write(block, variable, value));
+                variable_of[original].inspect(|&variable| {
+                    variables.write(self, block, variable, Held::Value(value))
+                });
             }
         }
         variables.resolve(self, None);
