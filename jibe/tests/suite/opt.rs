@@ -363,7 +363,8 @@ fn a_stub_is_refused_wherever_optimising_could_hide_or_widen_its_effect() {
         ("-O --override add --format jib", "--stub add=5"),
         ("-O --keep main", "--config isla.toml"),
     ] {
-        let optimised = piped(&format!("opt - {options}"), text.as_bytes()).0;
+        let optimised =
+            run(&mut jibe(Path::new("."), &format!("opt - {options}")), text.as_bytes()).0;
         let folder =
             folder(&[("m", optimised.as_bytes()), ("isla.toml", b"const_primops.three = 4")]);
         let (_, stderr, status) =
