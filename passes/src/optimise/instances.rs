@@ -2,12 +2,12 @@
 //!
 //! Each is named after its original, as in `rotate@(%bv32, 7)`, and is placed after it.
 
-use std::rc::Rc;
-
+use hashbrown::{HashMap, HashSet};
+use indexmap::IndexMap;
 use jibe_ir::*;
-use jibe_visit::Ir;
+use jibe_visit::{Ir, ListId};
 
-use super::specialise::narrow_result;
+use super::specialise::{Argument, narrow_result};
 use super::summary::{Source, Summary};
 use super::{Effects, Program};
 use crate::analysis::Block;
@@ -20,6 +20,25 @@ const MAX_DEPTH: u32 = 24;
 const LEAST_ROOM: usize = 20_000;
 
 const MARK: &str = "@(";
+
+/// What has been added so far.
+#[derive(Default)]
+pub(super) struct Instances {
+    /// The clone of each function for each list of arguments.
+    pub(super) clones: HashMap<(IdentId, Vec<Argument>), IdentId>,
+    /// The pure extern with each string, parameters and result.
+    pub(super) externs: HashMap<(Option<TextId>, ListId<CtypId>, CtypId), IdentId>,
+    /// Each new `val`, and the old one that it comes from.
+    pub(super) originals: IndexMap<IdentId, IdentId>,
+    pub(super) clone_counts: HashMap<String, usize>,
+    /// How many more operations all clones together may have.
+    pub(super) room_for_clones: usize,
+    /// The clones that something calls already, so that their types cannot change.
+    pub(super) called_early: HashSet<IdentId>,
+    /// How many clones are being optimised, and those that must wait.
+    pub(super) depth: u32,
+    pub(super) deferred: Vec<IdentId>,
+}
 
 impl Program<'_> {
     pub(super) fn is_instance(&self, function: IdentId) -> bool {
@@ -39,18 +58,22 @@ impl Program<'_> {
         for function in self.declarations.functions.values() {
             let size = self.cx.instructions(function.body).count();
             if self.is_instance(function.name) {
-                *self.clone_counts.entry(self.stem(function.name).to_owned()).or_default() += 1;
+                *self
+                    .instances
+                    .clone_counts
+                    .entry(self.stem(function.name).to_owned())
+                    .or_default() += 1;
                 used += size;
             } else {
                 room += size;
             }
         }
-        self.room_for_clones = if used < room / 2 { room - used } else { 0 };
+        self.instances.room_for_clones = if used < room / 2 { room - used } else { 0 };
     }
 
     /// How many clones there are of the function's original.
     pub(super) fn clone_count(&mut self, function: IdentId) -> &mut usize {
-        self.clone_counts.entry(self.stem(function).to_owned()).or_default()
+        self.instances.clone_counts.entry(self.stem(function).to_owned()).or_default()
     }
 
     /// A name that no function has.
@@ -87,7 +110,7 @@ impl Program<'_> {
             ..old
         };
         let key = (external_name, wanted.parameters, result);
-        if let Some(&known) = self.externs.get(&key) {
+        if let Some(&known) = self.instances.externs.get(&key) {
             return Some(known);
         }
         let spellings = parameters
@@ -98,7 +121,7 @@ impl Program<'_> {
         let stem = self.stem(original).to_owned();
         let stem = self.cx.ident(&stem);
         let name = self.instance_name(stem, &spellings);
-        self.externs.insert(key, name);
+        self.instances.externs.insert(key, name);
         self.add_instance(original, Signature { name, ..wanted }, summary);
         Some(name)
     }
@@ -106,8 +129,8 @@ impl Program<'_> {
     fn add_instance(&mut self, original: IdentId, signature: Signature, summary: Summary) {
         self.declarations.signatures.insert(signature.name, signature);
         self.summaries.insert(signature.name, summary);
-        let first = self.originals.get(&original).copied().unwrap_or(original);
-        self.originals.insert(signature.name, first);
+        let first = self.instances.originals.get(&original).copied().unwrap_or(original);
+        self.instances.originals.insert(signature.name, first);
     }
 
     /// Declares a clone and optimises it, now or later.
@@ -129,25 +152,25 @@ impl Program<'_> {
             signature,
             Summary { effects, source: Some(source), ..self.unknown.clone() },
         );
-        if self.depth == MAX_DEPTH {
-            self.called_early.insert(name);
-            return self.deferred.push(name);
+        if self.instances.depth == MAX_DEPTH {
+            self.instances.called_early.insert(name);
+            return self.instances.deferred.push(name);
         }
-        self.depth += 1;
+        self.instances.depth += 1;
         self.finish_clone(name);
-        self.depth -= 1;
+        self.instances.depth -= 1;
     }
 
     pub(super) fn finish_clone(&mut self, name: IdentId) {
         let Some(source) = &self.summaries[&name].source else { return };
-        let (mut body, is_recursive) = (Body::clone(&Rc::clone(&source.body)), source.is_recursive);
+        let (mut body, is_recursive) = (Body::clone(&source.body), source.is_recursive);
         let (parameters, empty) = (self.cx.list([]), self.cx.list([]));
         let definition =
             CdefKind::Fundef(Function { name, return_via: None, parameters, body: empty });
         self.optimise(definition, &mut body, super::EVERYTHING);
 
         let old = self.cx[self.declarations.signatures[&name].result];
-        if !self.called_early.contains(&name)
+        if !self.instances.called_early.contains(&name)
             && let Some(ty) = self.result_of(name, &mut body).narrow_type(old)
         {
             let ty = self.cx.add(ty);

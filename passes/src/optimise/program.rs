@@ -2,13 +2,12 @@
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::{HashMap, HashSet};
-use indexmap::IndexMap;
 use jibe_interp::Value as Constant;
 use jibe_ir::*;
-use jibe_visit::{Ir, ListId};
+use jibe_visit::Ir;
 
 use super::facts::Facts;
-use super::specialise::Argument;
+use super::instances::Instances;
 use super::summary::{Source, Summary};
 use super::{Effects, Fact, Plan};
 use crate::analysis::{CallGraph, Routine, callee_name, solve};
@@ -35,20 +34,7 @@ pub(super) struct Program<'a> {
     /// Those of the body that the steps are working on, if it has not changed since.
     pub(super) facts: Option<Facts>,
 
-    /// The clone of each function for each list of arguments.
-    pub(super) instances: HashMap<(IdentId, Vec<Argument>), IdentId>,
-    /// The pure extern with each string, parameters and result.
-    pub(super) externs: HashMap<(Option<TextId>, ListId<CtypId>, CtypId), IdentId>,
-    /// Each new `val`, and the old one that it comes from.
-    pub(super) originals: IndexMap<IdentId, IdentId>,
-    pub(super) clone_counts: HashMap<String, usize>,
-    /// How many more operations all clones together may have.
-    pub(super) room_for_clones: usize,
-    /// The clones that something calls already, so that their types cannot change.
-    pub(super) called_early: HashSet<IdentId>,
-    /// How many clones are being optimised, and those that must wait.
-    pub(super) depth: u32,
-    pub(super) deferred: Vec<IdentId>,
+    pub(super) instances: Instances,
 
     /// The name of each step that changed a body, and how many may.
     changes: Vec<&'static str>,
@@ -79,7 +65,7 @@ pub(crate) fn run<'a>(
                 }
                 _ => program.learn_globals(definition, &mut body),
             }
-            while let Some(clone) = program.deferred.pop() {
+            while let Some(clone) = program.instances.deferred.pop() {
                 program.finish_clone(clone);
             }
         }
@@ -121,8 +107,7 @@ impl<'a> Program<'a> {
         let effects =
             Effects { reads: all.clone(), writes: all, is_observable: true, may_fail: true };
         let unknown = Summary { effects, result: Fact::Any, library: None, source: None };
-        let (summaries, unwritten, constants, instances, externs, originals) = Default::default();
-        let (clone_counts, called_early, depth, deferred, changes) = Default::default();
+        let (summaries, unwritten, held, constants, facts, instances, changes) = Default::default();
         let mut program = Self {
             cx,
             declarations,
@@ -131,17 +116,10 @@ impl<'a> Program<'a> {
             summaries,
             unknown,
             unwritten,
-            held: HashSet::new(),
-            room_for_clones: 0,
+            held,
             constants,
-            facts: None,
+            facts,
             instances,
-            externs,
-            originals,
-            clone_counts,
-            called_early,
-            depth,
-            deferred,
             changes,
             limit,
         };
@@ -158,6 +136,7 @@ impl<'a> Program<'a> {
                     program.declarations.signatures.get(&name).filter(|_| summary.library.is_some())
                 {
                     program
+                        .instances
                         .externs
                         .entry((val.external_name, val.parameters, val.result))
                         .or_insert(name);
@@ -310,7 +289,8 @@ impl<'a> Program<'a> {
 
     fn assemble(&mut self, module: ModuleId, written: &HashMap<CdefId, CdefId>) -> ModuleId {
         let mut added = HashMap::<IdentId, Vec<IdentId>>::new();
-        self.originals
+        self.instances
+            .originals
             .iter()
             .for_each(|(&instance, &original)| added.entry(original).or_default().push(instance));
         let (mut definitions, mut declared, annotations) =

@@ -119,3 +119,34 @@ impl Range {
 fn is_open(bound: i128) -> bool {
     bound == i128::MIN || bound == i128::MAX
 }
+
+#[test]
+fn a_result_is_in_the_range_of_its_operands_ranges() {
+    use jibe_interp::{Value, apply};
+    let edges = [0, 1, 2, 7, 1 << 63, 1 << 100, i128::MAX - 1, i128::MAX]
+        .into_iter()
+        .flat_map(|edge| [edge, !edge, -edge]);
+    let (edges, mut rng) = (Vec::from_iter(edges), fastrand::Rng::with_seed(1));
+    // A range, and a member that is far beyond `i128` if the range is open there.
+    let mut draw = || {
+        let mut three = [(); 3].map(|()| edges[rng.usize(..edges.len())]);
+        three.sort_unstable();
+        let factor = Value::Int(if is_open(three[1]) { rng.i64(1..9) } else { 1 });
+        (
+            Range::new(three[0], three[2]),
+            apply(Op::Imul, &[&Value::int(three[1].into()), &factor]).unwrap(),
+        )
+    };
+    for op in [Op::Iadd, Op::Isub, Op::Imul, Op::Idiv, Op::Irem].into_iter().cycle().take(50_000) {
+        let ((left, a), (right, b)) = (draw(), draw());
+        let (Ok(result), range) = (apply(op, &[&a, &b]), left.apply(op, right)) else { continue };
+        let holds = |op, bound: i128| {
+            is_open(bound)
+                || apply(op, &[&result, &Value::int(bound.into())]) == Ok(Value::Bool(true))
+        };
+        assert!(
+            holds(Op::Igteq, range.low) && holds(Op::Ilteq, range.high),
+            "{op:?} of {a:?} in {left:?} and {b:?} in {right:?}"
+        );
+    }
+}

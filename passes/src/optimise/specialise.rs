@@ -152,14 +152,14 @@ fn instance(
     arguments: &[Argument],
 ) -> Option<IdentId> {
     let key = (function, arguments.to_vec());
-    if let Some(&clone) = program.instances.get(&key) {
-        program.called_early.insert(clone);
+    if let Some(&clone) = program.instances.clones.get(&key) {
+        program.instances.called_early.insert(clone);
         return Some(clone);
     }
-    let room = program.room_for_clones.checked_sub(source.size)?;
+    let room = program.instances.room_for_clones.checked_sub(source.size)?;
     let clones = program.clone_count(function);
     (*clones < MAX_CLONES.min(MAX_TOTAL_SIZE / source.size.max(1))).then(|| *clones += 1)?;
-    program.room_for_clones = room;
+    program.instances.room_for_clones = room;
 
     let (mut body, mut spellings) = (Body::clone(&source.body), Vec::new());
     for (index, argument) in arguments.iter().enumerate().rev() {
@@ -185,7 +185,7 @@ fn instance(
     spellings.reverse();
     body.tidy();
     let clone = program.instance_name(function, &spellings);
-    program.instances.insert(key, clone);
+    program.instances.clones.insert(key, clone);
     program.add_clone(function, clone, body);
     Some(clone)
 }

@@ -13,6 +13,7 @@
 
 mod differential;
 mod host;
+mod interface;
 mod isla;
 mod models;
 #[path = "../support/mod.rs"]
