@@ -42,11 +42,11 @@ fn only_what_the_host_or_an_effect_needs_is_kept() {
         let (writing: %bool) { seen_by_host = true; }
         val main: () -> %unit
         val main: () -> %unit
-        fn main() { `used@(1)`(); return (); }
-        val `used@(1)`: () -> %unit
-        fn `used@(1)`() { mentioned.a = Inner::A; return (); }
-        val `unused@(1)`: () -> %unit
-        fn `unused@(1)`() { `unused@(1)`(); return (); }
+        fn main() { `main@(1)`(); return (); }
+        val `main@(1)`: () -> %unit
+        fn `main@(1)`() { mentioned.a = Inner::A; return (); }
+        val `main@(2)`: () -> %unit
+        fn `main@(2)`() { `main@(2)`(); return (); }
         val overridden: () -> %unit
         val initialize_registers: () -> %unit
         val other: () -> %unit"#,
@@ -66,8 +66,8 @@ fn only_what_the_host_or_an_effect_needs_is_kept() {
         let (writing: %bool) {
         val main: () -> %unit
         fn main() {
-        val `used@(1)`: () -> %unit
-        fn `used@(1)`() {
+        val `main@(1)`: () -> %unit
+        fn `main@(1)`() {
         val overridden: () -> %unit
         val initialize_registers: () -> %unit
         val other: () -> %unit
@@ -93,8 +93,8 @@ fn only_what_the_host_or_an_effect_needs_is_kept() {
         let (writing: %bool) {
         val main: () -> %unit
         fn main() {
-        val `used@(1)`: () -> %unit
-        fn `used@(1)`() {
+        val `main@(1)`: () -> %unit
+        fn `main@(1)`() {
         val overridden: () -> %unit
         val initialize_registers: () -> %unit
     "#]]
@@ -104,8 +104,8 @@ fn only_what_the_host_or_an_effect_needs_is_kept() {
 #[test]
 fn calls_still_heed_the_flag_once_the_last_throw_is_gone() {
     let (mut cx, module) = parsed(
-        "val `unused@()`: () -> %unit
-        fn `unused@()`() { throw (); }
+        "val `f@()`: () -> %unit
+        fn `f@()`() { throw (); }
         val f: () -> %unit
         fn f() { @have_exception = true; f(); return (); }",
     );
