@@ -1,10 +1,11 @@
-//! Structs, tuples and unions are split into the scalars that they are made of.
+//! Structs, tuples, unions and short vectors are split into the scalars that they are made of.
 //!
 //! ```text
 //! var p: %struct Pair;  p.a = x;  p.b = y;  return p.a;   =>   return x;
 //! ```
 
-use jibe_ir::{Ctyp, CtypId, Literal, Op};
+use jibe_ir::{Callee, Ctyp, CtypId, Literal, Op};
+use jibe_visit::Ir;
 
 use super::rewriter::Rewriter;
 use super::{Fact, Program};
@@ -54,6 +55,9 @@ pub(super) fn parts(r: &mut Rewriter<'_, '_>, node: &Node, _: &Fact) -> Option<V
         (Kind::StoreThrough(path), Kind::Literal(Literal::Ref(register))) => {
             Some(r.add(Kind::Store(register, path), node.ty, [node.operands[1]]))
         }
+        (Kind::Call(callee, _), _) if !matches!(inner, Kind::Literal(Literal::Ref(_))) => {
+            short_vector(r, callee, node)
+        }
         (Kind::Call(callee, _), Kind::Literal(Literal::Ref(register))) => {
             let (Ctyp::Ref(ty), (_, name)) =
                 (r.ty(first), r.program.summary(callee).library.as_ref()?)
@@ -64,6 +68,51 @@ pub(super) fn parts(r: &mut Rewriter<'_, '_>, node: &Node, _: &Fact) -> Option<V
         }
         _ => None,
     }
+}
+
+/// Sail builds a vector literal with one call for each element.
+fn short_vector(r: &mut Rewriter<'_, '_>, callee: Callee, node: &Node) -> Option<Value> {
+    let (_, name) = r.program.summary(callee).library.clone()?;
+    let elements = |r: &Rewriter<'_, '_>, vector: Value| {
+        let vector = &r.body[r.body.unwidened(r.program.cx, vector)];
+        let is_literal =
+            vector.kind == Kind::Join && matches!(r.program.cx[vector.ty], Ctyp::Fvector(..));
+        (is_literal && vector.operands.len() <= MAX_PARTS).then(|| vector.operands.clone())
+    };
+    let fits = |r: &Rewriter<'_, '_>, value: Value, ty: CtypId| {
+        is_lossless(r.program.cx, r.ty(value), r.program.cx[ty])
+    };
+    let (parts, element) = match (&*name, &node.operands[..], r.program.cx[node.ty]) {
+        ("vector_access", &[vector, index], _) => {
+            return elements(r, vector)?
+                .get(r.fact(index).size()? as usize)
+                .copied()
+                .filter(|&it| fits(r, it, node.ty));
+        }
+        ("vector_init", &[length], Ctyp::Vector(element) | Ctyp::Fvector(_, element)) => {
+            let length =
+                r.fact(length).size().filter(|&length| (1..=MAX_PARTS as u32).contains(&length))?;
+            let default = default_value(r.program.cx, &r.program.declarations, r.body, element);
+            (Values::from_elem(default, length as usize), element)
+        }
+        (
+            "vector_update",
+            &[vector, index, new],
+            Ctyp::Vector(element) | Ctyp::Fvector(_, element),
+        ) => {
+            let mut parts = elements(r, vector)?;
+            *parts.get_mut(r.fact(index).size()? as usize)? = new;
+            (parts, element)
+        }
+        _ => return None,
+    };
+    let ty = Ctyp::Fvector(parts.len() as u32, element);
+    (is_lossless(r.program.cx, ty, r.program.cx[node.ty])
+        && parts.iter().all(|&part| fits(r, part, element)))
+    .then_some(())?;
+    let (parts, ty): (Values, _) =
+        (parts.into_iter().map(|part| r.convert(part, element)).collect(), r.program.cx.add(ty));
+    Some(r.add(Kind::Join, ty, parts))
 }
 
 fn known_part(r: &mut Rewriter<'_, '_>, whole: Value, index: u16, ty: CtypId) -> Option<Value> {

@@ -65,7 +65,7 @@ steps! {
         => |program, body| narrow::parameters(program, body) | rewrite(program, body, &[narrow::node]);
     ALGEBRA "algebra" "applies identities of operators"
         => |program, body| rewrite(program, body, &[algebra::identity]);
-    AGGREGATES "split-aggregates" "splits structs, tuples and unions into scalars"
+    AGGREGATES "split-aggregates" "splits structs, tuples, unions and short vectors into scalars"
         => |program, body| aggregates::parameters(program, body) | rewrite(program, body, &[aggregates::parts]);
     SIMPLIFY "simplify" "does the five passes above in one walk"
         => |program, body| {

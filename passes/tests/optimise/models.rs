@@ -34,6 +34,14 @@ fn nine_tenths_of_the_unbounded_locals_go_and_a_second_run_changes_nothing() {
 
         let (mut cx, module) = reread(&cx.display(result).with_locations().to_string());
         assert_eq!(optimised(&mut cx, module), module, "{name}");
+
+        let for_isla = |cx: &mut Context, module| {
+            let module = lower_for_isla(cx, module);
+            write_sail(cx, module).unwrap()
+        };
+        let (mut cx, module) = reread(&for_isla(&mut cx, module));
+        let again = optimised(&mut cx, module);
+        assert!(for_isla(&mut cx, again).contains("fn zmain("), "{name}");
     }
 }
 

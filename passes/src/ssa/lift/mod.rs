@@ -283,6 +283,11 @@ impl Lifter<'_> {
         if own == ty {
             return value;
         }
+        if let (Kind::Literal(Literal::Undefined), Ctyp::List(_), Ctyp::List(_)) =
+            (self.body[value].kind, self.cx[own], self.cx[ty])
+        {
+            return self.literal(Literal::Undefined, ty);
+        }
         let converted = self.emit(Kind::Convert, ty, [value]);
         self.body[converted].is_safe = is_lossless(self.cx, self.cx[own], self.cx[ty]);
         converted

@@ -34,6 +34,10 @@ impl Lifter<'_> {
             Cval::Id(name, ty) => self.read(name, ty),
             Cval::Member(member, ty) => self.body.constant(Constant::Member(member), ty),
             Cval::Lit(literal, ty) => self.literal(literal, ty),
+            // The type of Sail's `NULL` is not known, so it must never need a variable.
+            Cval::Tuple(_, ty) if operands.is_empty() && matches!(self.cx[ty], Ctyp::List(_)) => {
+                self.literal(Literal::Undefined, ty)
+            }
             Cval::Tuple(_, ty) => self.join(ty, operands),
             Cval::Struct(fields, ty) => {
                 let record = self.cx[ty];
