@@ -266,7 +266,13 @@ impl Lowering<'_> {
         }
         let native = builtin.map(externs::name_of).and_then(externs::find);
         let native = native.ok_or_else(|| externs::missing(name))?;
-        Ok(self.compute(|slot| Step::Native(slot, native, arguments)))
+        let value = self.compute(|slot| Step::Native(slot, native, arguments));
+        Ok(match (builtin, result) {
+            (Some(Builtin::VectorInit), Ctyp::Fvector(_, element)) => {
+                self.converted((value, Ctyp::Vector(element)), result)
+            }
+            _ => value,
+        })
     }
 
     fn store(&mut self, place: ClexpId, value: Typed) -> Result<()> {

@@ -165,12 +165,22 @@ impl Writer<'_> {
                 number.into_iter().for_each(|number| _ = self.put("::<").number(number).put(">"));
                 Ok(self
                     .put("(")
-                    .each(&cx[operands], ", ", |w, &operand| {
-                        w.nested_value(operand, depth).map(drop)
-                    })?
+                    .each(&cx[operands], ", ", |w, &operand| w.operand(op, operand, depth))?
                     .put(")"))
             }
         }
+    }
+
+    /// `NULL` has no type, so an operator that takes its own from a list gets a variable.
+    fn operand(&mut self, op: Op, value: CvalId, depth: u32) -> Result {
+        let (cx, source) = (self.cx, |w: &mut Self| w.nested_value(value, depth).map(drop));
+        if let (Op::ListHd | Op::ListTl | Op::Ite, Cval::Tuple(_, ty)) = (op, cx[value])
+            && matches!(cx[ty], Ctyp::List(element) if !matches!(cx[element], Ctyp::Poly(_)))
+        {
+            let name = self.temporary(cx[ty], &source)?;
+            return self.encoded(&name).map(drop);
+        }
+        source(self)
     }
 
     fn field_value(&mut self, value: CvalId, to: Option<Ctyp>, depth: u32) -> Result {

@@ -71,6 +71,7 @@ pub(super) fn transfer(
             Ctyp::Fint(_)
         )
     );
+    let is_checked = is_checked || matches!((node.kind, ty), (Kind::Call(..), Ctyp::Fvector(..)));
     let is_safe = is_safe && (!is_checked || fact.has_type(ty));
     (fact.within(ty), is_safe)
 }
