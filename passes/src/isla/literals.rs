@@ -75,12 +75,13 @@ impl Lowering<'_> {
 
     pub(super) fn new_vector(&mut self, length: Operand, ty: Ctyp) -> Option<Operand> {
         let (Ctyp::Vector(element) | Ctyp::Fvector(_, element)) = ty else { return None };
+        let declared = Ctyp::Vector(element);
         let (length, element) = (self.unfailing(length), self.undefined(self.cx[element])?);
         Some(self.call_extern(
             "undefined_vector",
             &[length, element],
             &[Ctyp::Lint, element.ty],
-            [ty; 2],
+            [declared, ty],
         ))
     }
 

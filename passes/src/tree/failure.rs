@@ -18,8 +18,32 @@ pub(crate) fn store_can_fail(cx: &Context, value: CvalId, ty: Ctyp) -> bool {
 pub(crate) fn can_fail(cx: &Context, value: CvalId) -> bool {
     cx.walk(value).ids::<Cval>().any(|cval| match cx[cval] {
         Cval::Call(op, operands) => op.can_fail() && !is_in_range(cx, op, &cx[operands]),
+        aggregate @ (Cval::Tuple(..) | Cval::Struct(..)) => (0..)
+            .map_while(|index| aggregate.operand(cx, index))
+            .any(|part| may_be_checked(cx, part)),
         cval => matches!(cval, Cval::CtorUnwrap(..)),
     })
+}
+
+/// Whether a store of `value` as some other type can fail, as that of a part of an aggregate is.
+fn may_be_checked(cx: &Context, value: CvalId) -> bool {
+    let is_loose = |ty| {
+        matches!(
+            ty,
+            Ctyp::Lint
+                | Ctyp::Fint(_)
+                | Ctyp::Lbits
+                | Ctyp::Sbits(_)
+                | Ctyp::String
+                | Ctyp::Vector(_)
+        )
+    };
+    let holds_loose = |&ty: &CtypId| cx.walk(ty).ids::<Ctyp>().any(|part| is_loose(cx[part]));
+    match cx.type_of(value) {
+        Ok(Ctyp::Tup(parts)) => cx[parts].iter().any(holds_loose),
+        Ok(Ctyp::Fvector(_, element) | Ctyp::List(element)) => holds_loose(&element),
+        other => other.map_or(true, is_loose),
+    }
 }
 
 /// Whether the types and constants show that an operator which can fail does not.
