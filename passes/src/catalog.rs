@@ -43,7 +43,7 @@ const PASSES: &[TreePass] = &[
     ("to-isla", crate::lower_for_isla, "leaves only what Isla reads and evaluates rightly"),
 ];
 
-/// A fixpoint is given up after so many rounds. `-O` takes three or four on a real model.
+/// A fixpoint is given up after so many rounds. `-O` takes two or three on a real model.
 const MAX_ROUNDS: u32 = 32;
 
 /// Sees one function after each step that changes it within a pass, with the name of that step.
