@@ -18,6 +18,8 @@ mod files;
 mod observe;
 mod replace;
 
+#[cfg(feature = "cpu")]
+pub use jibe_backend_cpu as cpu;
 #[cfg(feature = "vulkan")]
 pub use jibe_backend_vulkan as vulkan;
 pub use {
