@@ -72,9 +72,8 @@ pub(crate) trait Select<'f> {
             }
             (Op::SetSlice, &[a, start, part]) => {
                 let start = self.start_within(width, start, part.width);
-                let [hole, part] =
-                    [self.number(ty, ones(part.width)), self.resize(part.value, ty)]
-                        .map(|value| self.shift(Opcode::Ishl, value, start));
+                let [hole, part] = [self.number(ty, ones(part.width)), self.resize(part.value, ty)]
+                    .map(|value| self.shift(Opcode::Ishl, value, start));
                 let kept = self.builder().ins().band_not(a.value, hole);
                 self.builder().ins().bor(kept, part)
             }

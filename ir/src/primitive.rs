@@ -51,6 +51,8 @@ pub enum Atomic {
     Min,
     /// The unsigned maximum.
     Max,
+    /// The operand if the element is zero, and otherwise the element: the first to come keeps it.
+    Claim,
 }
 
 impl Primitive {
@@ -66,6 +68,7 @@ impl Primitive {
             Self::Atomic(Atomic::Or) => "atomic_or",
             Self::Atomic(Atomic::Min) => "atomic_min",
             Self::Atomic(Atomic::Max) => "atomic_max",
+            Self::Atomic(Atomic::Claim) => "atomic_claim",
             Self::Classify => "classify",
             Self::WorkgroupMemory(length) => return ("workgroup_memory", Some(length)),
             Self::Barrier => "barrier",
@@ -96,7 +99,8 @@ impl Primitive {
             SubgroupElect,
             Assert,
         ];
-        let atomics = [Atomic::Add, Atomic::Or, Atomic::Min, Atomic::Max].map(Self::Atomic);
+        let atomics =
+            [Atomic::Add, Atomic::Or, Atomic::Min, Atomic::Max, Atomic::Claim].map(Self::Atomic);
         let mut all = plain.into_iter().chain(atomics).chain(number.map(Self::WorkgroupMemory));
         all.find(|primitive| primitive.spelling() == (name, number))
     }

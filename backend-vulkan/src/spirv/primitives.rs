@@ -113,14 +113,20 @@ impl Translator<'_> {
             Atomic::Or => Op::AtomicOr,
             Atomic::Min => Op::AtomicUMin,
             Atomic::Max => Op::AtomicUMax,
+            Atomic::Claim => Op::AtomicCompareExchange,
         };
         let scope = if buffer.is_workgroup_memory() { Scope::Workgroup } else { Scope::Device };
-        let operands = vec![
+        let mut operands = vec![
             Operand::IdRef(self.pointers(buffer, index)[0]),
             Operand::IdScope(self.asm.word(scope as u32)),
             Operand::IdMemorySemantics(self.asm.word(MemorySemantics::RELAXED.bits())),
             Operand::IdRef(operand),
         ];
+        if op == Op::AtomicCompareExchange {
+            // It has semantics for either outcome, and then the value to compare with.
+            operands.insert(2, operands[2].clone());
+            operands.push(Operand::IdRef(self.asm.word(0)));
+        }
         self.asm.op_with(op, Bits32, operands)
     }
 

@@ -108,6 +108,8 @@ impl View<'_> {
             Atomic::Or => old | operand,
             Atomic::Min => old.min(operand),
             Atomic::Max => old.max(operand),
+            Atomic::Claim if old == 0 => operand,
+            Atomic::Claim => old,
         });
         Ok(old)
     }

@@ -75,6 +75,19 @@ fn compact_and_sort_are_stable() {
 }
 
 #[test]
+fn one_invocation_wins_a_claim() {
+    on_every_device(|device| {
+        let race = Map::new(device, "race", |index, words: Out<u32>| {
+            let is_first = words.atomic(Atomic::Claim, 0, index + 1).none();
+            when(is_first, || _ = words.atomic(Atomic::Add, 1, index + 1));
+        });
+        let mut words = Buffer::zeroed(device, 2).unwrap();
+        race.run(1000, &mut words).unwrap();
+        assert!(matches!(words.to_vec().unwrap()[..], [kept, won] if kept == won && kept > 0));
+    });
+}
+
+#[test]
 fn atomics_and_subgroup_operations_reach_every_invocation() {
     on_every_device(|device| {
         let summarise = Kernel::new(device, "summarise", {
