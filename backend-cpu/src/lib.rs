@@ -1,6 +1,8 @@
 //! Jib as machine code, through Cranelift.
 
+mod device;
 mod jit;
 mod select;
 
+pub use self::device::Processor;
 pub use self::jit::JitError;

@@ -16,6 +16,8 @@ pub enum DeviceKind {
     Auto,
     /// The best Vulkan device: a GPU if there is one.
     Vulkan,
+    /// Machine code for this processor, on all its cores.
+    Cpu,
     /// The reference interpreter.
     Interp,
 }
@@ -48,6 +50,7 @@ impl DeviceRequest {
         match self.kind {
             DeviceKind::Interp => interpreter(),
             DeviceKind::Vulkan => self.vulkan(),
+            DeviceKind::Cpu => cpu(),
             DeviceKind::Auto if self.job_bytes.is_some_and(|bytes| bytes <= SMALL_JOB_BYTES) => {
                 interpreter()
             }
@@ -68,4 +71,14 @@ impl DeviceRequest {
     fn vulkan(&self) -> Result<DeviceRef> {
         Err(jibe_kernel::Error::Device("Jibe was built without its `vulkan` feature".to_owned()))
     }
+}
+
+#[cfg(feature = "cpu")]
+fn cpu() -> Result<DeviceRef> {
+    jibe_backend_cpu::Processor::default().open()
+}
+
+#[cfg(not(feature = "cpu"))]
+fn cpu() -> Result<DeviceRef> {
+    Err(jibe_kernel::Error::Device("Jibe was built without its `cpu` feature".to_owned()))
 }

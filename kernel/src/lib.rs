@@ -27,6 +27,7 @@ mod device;
 mod error;
 mod kernel;
 mod layout;
+mod layouts;
 mod parameter;
 mod trace;
 
@@ -40,6 +41,7 @@ pub use error::{Error, Failure, Result};
 pub use jibe_ir::{Binding, ByteSet};
 pub use kernel::Kernel;
 pub use layout::{Layout, Leaf, Scalar};
+pub use layouts::Layouts;
 pub use parameter::{In, Out, Parameter};
 pub use trace::*;
 

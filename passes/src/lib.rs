@@ -51,14 +51,30 @@ pub use self::unreachable::remove_unreachable_definitions;
 
 /// Brings a kernel to *core form*, which a back end translates one instruction at a time: a single
 /// function, unless it recurses, in which only operators and plain primitives are left.
-pub fn to_core_form(mut kernel: Source) -> Result<Source> {
+pub fn to_core_form(kernel: Source) -> Result<Source> {
+    to_core_form_for(kernel, Target::Spirv)
+}
+
+/// What core form is made for.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Target {
+    /// It has no bytes, so `$classify` becomes bit tricks.
+    Spirv,
+    /// It compares bytes side by side, so `$classify` stays.
+    Processor,
+}
+
+/// As [`to_core_form`], for any target.
+pub fn to_core_form_for(mut kernel: Source, target: Target) -> Result<Source> {
     let Source { ref mut cx, mut module, entry, .. } = kernel;
     verify(cx, module)?;
 
     module = inline_calls(cx, module);
     let interface = Interface { roots: Some([entry].into()), ..Interface::default() };
     module = remove_unreachable_definitions(cx, module, &interface);
-    module = expand_classify(cx, module);
+    if target == Target::Spirv {
+        module = expand_classify(cx, module);
+    }
     module = fold_constants(cx, module);
     module = remove_dead_code(cx, module);
 

@@ -71,6 +71,14 @@ fn vulkan_agrees_with_the_interpreter_on_random_kernels() {
 }
 
 #[test]
+fn the_processor_agrees_with_the_interpreter_on_random_kernels() {
+    let (device, reference) = (cpu(TINY), interpreter(TINY, 1));
+    for seed in 0..400 {
+        assert_eq!(run(&device, kernel(seed)), run(&reference, kernel(seed)), "seed {seed}");
+    }
+}
+
+#[test]
 fn operators_have_rusts_meaning_at_their_edges() {
     macro_rules! check {
         ($device:expr, $word:ty) => {{

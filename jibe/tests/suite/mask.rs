@@ -130,6 +130,8 @@ fn written_cases_hold_astride_every_edge() {
         );
     };
     slide(&interpreter(Shape { batch_bytes: 32, ..TINY }, 2), 32);
+    slide(&cpu(SMALL), 64);
+    slide(&cpu(Shape::CPU), 4096);
     on_vulkan(Options { shape: Some(SMALL), ..Options::default() }, |device| slide(device, 64));
     on_vulkan(Options::default(), |device| slide(device, 4096));
 }
@@ -139,6 +141,14 @@ fn hard_inputs_match_the_oracle_on_the_interpreter() {
     check(&CommentLexer::new(&interpreter(TINY, 2)), &hard_files(1, 300, 600));
     check(&CommentLexer::new(&interpreter(SMALL, 4)), &hard_files(2, 200, 3000));
     check(&CommentLexer::new(&interpreter(Shape::GPU, 32)), &hard_files(3, 40, 8000));
+}
+
+#[test]
+fn hard_inputs_match_the_oracle_on_the_processor() {
+    let shapes = [(Shape::CPU, 40_000), (Shape::GPU, 10_000), (SMALL, 3000), (TINY, 600)];
+    for (seed, (shape, longest)) in (10..).zip(shapes) {
+        check(&CommentLexer::new(&cpu(shape)), &hard_files(seed, 1000, longest));
+    }
 }
 
 #[test]
@@ -197,6 +207,7 @@ fn long_runs_match_the_oracle() {
     check(&CommentLexer::new(&interpreter(TINY, 1)), &long_runs(301));
     // More than the 65,535 rounds after which lavapipe cuts a loop short, and several batches.
     let shape = Shape { group_size: 8, batch_bytes: 100_000, ..Shape::CPU };
+    check(&CommentLexer::new(&cpu(Shape { group_size: 1, ..shape })), &long_runs(140_001));
     on_vulkan(Options { shape: Some(shape), ..Options::default() }, |device| {
         check(&CommentLexer::new(device), &long_runs(140_001));
     });

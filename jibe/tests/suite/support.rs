@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{LazyLock, Mutex};
 
+use jibe::cpu::Processor;
 use jibe::interp::Interpreter;
 use jibe::kernel::{DeviceRef, MaskWidth, Result, Shape, Source};
 use jibe::vulkan::{self, Adapter, Options, Shader};
@@ -57,6 +58,11 @@ pub fn interpreters() -> [DeviceRef; 3] {
     ]
 }
 
+/// Machine code, on more threads than a small machine has cores.
+pub fn cpu(shape: Shape) -> DeviceRef {
+    Processor { shape, threads: 3.try_into().unwrap() }.open().unwrap()
+}
+
 static VALIDATION_MESSAGES: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Runs `test` on Vulkan. `spirv-val` must accept each kernel, and the validation layer be silent.
@@ -71,9 +77,10 @@ pub fn on_vulkan(options: Options, test: impl FnOnce(&DeviceRef)) {
     assert_eq!(*VALIDATION_MESSAGES.lock().unwrap(), [""; 0]);
 }
 
-/// Runs `test` on the interpreters, on Vulkan, and on Vulkan as if it were a discrete GPU.
+/// Runs `test` on the interpreters, and on the processor and on Vulkan, also as if each were a GPU.
 pub fn on_every_device(test: impl Fn(&DeviceRef)) {
     interpreters().iter().for_each(&test);
+    [Shape::CPU, Shape::GPU].map(cpu).iter().for_each(&test);
     on_vulkan(Options::default(), &test);
     on_vulkan(Options { shape: Some(Shape::GPU), always_stage: true, ..Options::default() }, &test);
 }

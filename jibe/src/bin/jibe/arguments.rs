@@ -254,6 +254,8 @@ pub enum Device {
     Auto,
     /// The best Vulkan device: a GPU if there is one
     Vulkan,
+    /// Machine code for this processor
+    Cpu,
     /// The reference interpreter
     Interp,
 }

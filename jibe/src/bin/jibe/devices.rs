@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use jibe::cpu::Processor;
 use jibe::kernel::{DeviceRef, Result, Source};
 use jibe::vulkan::{AdapterKind, Shader, adapters};
 use jibe::{DeviceKind, DeviceRequest};
@@ -14,6 +15,7 @@ pub fn open(input: &Input, job_bytes: Option<u64>, diagnostics: &Diagnostics) ->
     let kind = match input.device {
         Device::Auto => DeviceKind::Auto,
         Device::Vulkan => DeviceKind::Vulkan,
+        Device::Cpu => DeviceKind::Cpu,
         Device::Interp => DeviceKind::Interp,
     };
     let cache_folder = dirs::cache_dir().map(|folder| folder.join("jibe"));
@@ -74,6 +76,10 @@ pub fn list() -> Result<(), Stop> {
                 )?;
             }
         }
+    }
+    match Processor::default().open() {
+        Ok(device) => row("cpu", device.name())?,
+        Err(error) => row("cpu", &format!("unavailable: {error}"))?,
     }
     Ok(row("interp", "the reference interpreter; always available")?)
 }
