@@ -78,19 +78,7 @@ impl Translator<'_> {
             }
             (Primitive::Atomic(op), &[buffer, index, operand]) => {
                 let (operand, address) = (self.scalar(operand)?, self.element(buffer, index)?);
-                let op = match op {
-                    Atomic::Add => AtomicRmwOp::Add,
-                    Atomic::Or => AtomicRmwOp::Or,
-                    Atomic::Min => AtomicRmwOp::Umin,
-                    Atomic::Max => AtomicRmwOp::Umax,
-                };
-                smallvec![self.b.ins().atomic_rmw(
-                    I32,
-                    MemFlagsData::trusted(),
-                    op,
-                    address,
-                    operand
-                )]
+                smallvec![self.atomic(op, address, operand)]
             }
             (Primitive::Classify, &[buffer, index, ref sets @ ..])
                 if let Some(sets) = (sets.iter().map(|&set| ByteSet::from_cval(cx, set)))
@@ -123,6 +111,20 @@ impl Translator<'_> {
             }
             _ => return Err(self.unsupported(format!("this use of `${}`", primitive.spelling().0))),
         })
+    }
+
+    fn atomic(&mut self, op: Atomic, address: Value, operand: Value) -> Value {
+        let op = match op {
+            Atomic::Add => AtomicRmwOp::Add,
+            Atomic::Or => AtomicRmwOp::Or,
+            Atomic::Min => AtomicRmwOp::Umin,
+            Atomic::Max => AtomicRmwOp::Umax,
+            Atomic::Claim => {
+                let zero = self.number(I32, 0);
+                return self.b.ins().atomic_cas(MemFlagsData::trusted(), address, zero, operand);
+            }
+        };
+        self.b.ins().atomic_rmw(I32, MemFlagsData::trusted(), op, address, operand)
     }
 
     /// The address of an element, after the check of its index.
