@@ -17,6 +17,9 @@ pub enum JitError {
     /// A function is past one of Cranelift's limits, or the system gives no executable memory.
     #[error("cannot make machine code: {0}")]
     Code(String),
+    /// The system gives no address space for the stack of a model.
+    #[error("cannot reserve a stack for compiled code: {0}")]
+    Stack(std::io::ErrorKind),
 }
 
 impl From<ModuleError> for JitError {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::convert::Conversion;
 use crate::externs::Native;
-use crate::{Register, Value, lower};
+use crate::{Origins, Register, Value, lower};
 
 /// A verified module. Each body is lowered when it first runs, so a short run starts at once.
 pub(crate) struct Code {
@@ -20,16 +20,11 @@ pub(crate) struct Code {
     /// A [`Register`] is an index into this. The first are the implicit ones of exceptions.
     pub(crate) globals: IndexMap<NameId, Ctyp>,
     pub(crate) has_throws: bool,
+    pub(crate) origins: Option<Origins>,
     /// The externs that are called without a `val`, once for each type of result.
     undeclared: IndexSet<(IdentId, CtypId)>,
     /// For each definition of the module.
     routines: Vec<OnceLock<Result<Routine, Failure>>>,
-}
-
-impl Register {
-    pub(crate) const CURRENT_EXCEPTION: Self = Self(0);
-    pub(crate) const HAVE_EXCEPTION: Self = Self(1);
-    pub(crate) const THROW_LOCATION: Self = Self(2);
 }
 
 impl Code {
@@ -67,7 +62,7 @@ impl Code {
                 _ => {}
             }
         }
-        Self { cx, module, declarations, globals, has_throws, undeclared, routines }
+        Self { cx, module, declarations, globals, has_throws, origins: None, undeclared, routines }
     }
 
     pub(crate) fn definitions(&self) -> impl Iterator<Item = (RoutineId, CdefKind)> {

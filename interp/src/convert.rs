@@ -5,28 +5,53 @@ use std::sync::Arc;
 use jibe_ir::Ctyp;
 use jibe_kernel::Failure;
 
-use crate::Value;
-use crate::code::Code;
+use crate::code::{Code, FunctionId};
 use crate::defaults::MAX_TYPE_DEPTH;
+use crate::{Register, Value};
 
 /// What must be done to a value of one type to store it as another. Most pairs need nothing.
 #[derive(Clone, PartialEq, Eq, Debug)]
-pub(crate) enum Conversion {
+pub enum Conversion {
+    /// A bit vector must have this width.
     Width(u32),
+    /// It must be no wider than this.
     MostWidth(u32),
+    /// An integer must fit so many bits.
     IntSize(u32),
+    /// A string must spell an integer.
     ParseInt,
+    /// A string must spell a rational.
     ParseReal,
     /// Of a vector: the length that it must have, and what its elements need.
     Elements(Option<u32>, Option<Arc<Conversion>>),
     /// Of a list.
     Items(Box<Conversion>),
+    /// Of a tuple.
     Parts(Vec<Option<Conversion>>),
 }
 
 impl Code {
     pub(crate) fn conversion(&self, from: Ctyp, to: Ctyp) -> Option<Conversion> {
         self.nested_conversion(from, to, 0)
+    }
+
+    /// Externs compute on unbounded values, whatever their `val` says, and a host may give anything.
+    pub(crate) fn result_check(&self, function: FunctionId) -> Option<Conversion> {
+        match self.heading(function).2 {
+            Ctyp::Fint(size) => Some(Conversion::IntSize(size)),
+            result => result.width().map(Conversion::Width),
+        }
+    }
+
+    /// A reference converts to one of a wider type, and its register does not.
+    pub(crate) fn check_referent(&self, register: Register, value: &Value) -> Result<(), Failure> {
+        let widest = match value {
+            Value::Bits(..) | Value::WideBits(..) => Ctyp::Lbits,
+            Value::Int(_) | Value::BigInt(_) => Ctyp::Lint,
+            _ => return Ok(()),
+        };
+        let check = self.conversion(widest, self.globals[register.index()]);
+        check.map_or(Ok(()), |check| check.apply(value).map(drop))
     }
 
     pub(crate) fn fits(&self, value: &Value, from: Ctyp, to: Ctyp) -> bool {
@@ -75,7 +100,8 @@ fn fits_int(value: &Value, size: u32) -> bool {
 }
 
 impl Conversion {
-    pub(crate) fn apply(&self, value: &Value) -> Result<Value, Failure> {
+    /// The converted value.
+    pub fn apply(&self, value: &Value) -> Result<Value, Failure> {
         let fits = match (self, value) {
             (Self::Width(width), Value::Bits(own, _) | Value::WideBits(own, _)) => own == width,
             (Self::MostWidth(width), Value::Bits(own, _) | Value::WideBits(own, _)) => own <= width,
@@ -133,8 +159,9 @@ impl Conversion {
         }
     }
 
+    /// What goes wrong if the outermost level does not fit.
     #[cold]
-    fn failure(&self) -> Failure {
+    pub fn failure(&self) -> Failure {
         Failure::Other(match self {
             Self::Width(width) => {
                 format!("a bit vector of another width was stored as a %bv{width}")

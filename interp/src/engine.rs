@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jibe_ir::Channel;
 use jibe_kernel::Failure;
 
-use crate::{Error, Register, Setup, Value};
+use crate::{Error, Model, Register, Setup, Value};
 
 /// Something that runs the functions of a module. Names are decoded: `decode`, not `zdecode`.
 ///
@@ -17,6 +17,9 @@ pub trait Engine {
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value, Error> {
         self.enter(self.find_function(function)?, arguments)
     }
+
+    /// The module that it runs, for its types and its notation.
+    fn model(&self) -> &Model;
 
     /// A handle to a function that the host may call.
     fn find_function(&self, name: &str) -> Result<Entry, Error>;
@@ -49,6 +52,13 @@ pub trait Engine {
 /// A function of one engine: its position among the module's signatures.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Entry(pub(crate) usize);
+
+impl Entry {
+    /// That position.
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
 
 /// A function of the host, which the module calls with these arguments.
 pub type HostFunction =

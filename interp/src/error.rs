@@ -63,6 +63,13 @@ impl Trap {
     }
 }
 
+/// A failure outside any call.
+impl From<Failure> for Trap {
+    fn from(failure: Failure) -> Self {
+        Self { failure, backtrace: Vec::new(), omitted_frames: 0 }
+    }
+}
+
 impl fmt::Display for Trap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.failure {

@@ -6,7 +6,7 @@ use jibe_kernel::Failure;
 
 use crate::code::{Code, FunctionId, Operand, Operands, Request, Root, Routine, Slot, Step};
 use crate::slots::{self, Slots};
-use crate::{Register, Value, externs};
+use crate::{Conversion, Register, Value, externs};
 
 type Result<T> = std::result::Result<T, Failure>;
 
@@ -241,15 +241,13 @@ impl Lowering<'_> {
 
     fn invoke(&mut self, function: FunctionId, arguments: Operands) -> Operand {
         let (code, value) = (self.code, self.compute(|slot| Step::Call(slot, function, arguments)));
-        match code.heading(function) {
-            // Externs compute on unbounded integers, whatever their `val` says.
-            (name, external, result @ Ctyp::Fint(_))
-                if (external.is_some() || !code.declarations.functions.contains_key(&name))
-                    && (result != Ctyp::Fint(64) || code.host_name(function) != "%i->%i64") =>
-            {
-                self.converted((value, Ctyp::Lint), result)
-            }
-            _ => value,
+        let (name, external, _) = code.heading(function);
+        let is_extern = external.is_some() || !code.declarations.functions.contains_key(&name);
+        match code.result_check(function).filter(|_| is_extern) {
+            // That extern is this very check.
+            Some(Conversion::IntSize(64)) if code.host_name(function) == "%i->%i64" => value,
+            Some(check) => self.compute(|slot| Step::Convert(slot, value, Box::new(check))),
+            None => value,
         }
     }
 

@@ -1,19 +1,28 @@
 //! The interpreter proper. Its frames are data, so it can be suspended at any depth.
 
-use jibe_ir::{Ctyp, LocationId};
+use jibe_ir::{Context, IdentId, LocationId};
 use jibe_kernel::Failure;
 use smallvec::SmallVec;
 
 use crate::code::{Code, FunctionId, Operand, Request, Root, Routine, RoutineId, Slot, Step};
 use crate::convert::within;
 use crate::world::Target;
-use crate::{Frame, Trap, Value, World, apply};
+use crate::{Trap, Value, World, apply};
 
-/// Calls nest at most this deep, and their locals are at most this many.
-const MAX_CALL_DEPTH: usize = 1_000_000;
+/// Calls nest at most this deep.
+pub const MAX_CALL_DEPTH: usize = 1_000_000;
+/// Their locals are at most this many.
 const MAX_STACK_SLOTS: usize = 1 << 25;
 
-const BACKTRACE_FRAMES: usize = 32;
+/// The failure of a call, while so many are open, for which there is no room.
+pub fn calls_too_deep(open: usize) -> Failure {
+    Failure::Other(format!("calls nest too deep, at {open}; the recursion may be endless"))
+}
+
+/// The failure of taking the payload of a union as that of another constructor.
+pub fn wrong_constructor(cx: &Context, expected: IdentId) -> Failure {
+    Failure::Other(format!("the value is no `{}`", cx[expected].0))
+}
 
 /// One thread of execution.
 pub(crate) struct Machine<'code> {
@@ -99,12 +108,7 @@ impl<'code> Machine<'code> {
                 }
                 Step::Unwrap(slot, constructor, union) => match read(union) {
                     Value::Union(union) if union.0 == constructor => (slot, union.1.clone()),
-                    _ => {
-                        return Err(Failure::Other(format!(
-                            "the value is no `{}`",
-                            self.code.cx[constructor].0
-                        )));
-                    }
+                    _ => return Err(wrong_constructor(&self.code.cx, constructor)),
                 },
                 Step::IsNot(slot, constructor, union) => (
                     slot,
@@ -114,8 +118,10 @@ impl<'code> Machine<'code> {
                 ),
                 Step::Store(root, ref path, value) => {
                     let value = read(value).clone();
-                    if let (Root::Through(reference), []) = (root, &path[..]) {
-                        self.check_referent(read(reference), &value)?;
+                    if let (Root::Through(reference), []) = (root, &path[..])
+                        && let Value::Ref(register) = *read(reference)
+                    {
+                        self.code.check_referent(register, &value)?;
                     }
                     *self.part_mut(world, root, path)? = value;
                     if !world.pinned.is_empty() {
@@ -124,18 +130,19 @@ impl<'code> Machine<'code> {
                     continue;
                 }
                 Step::Goto(target) => {
-                    self.current.next_step = target;
+                    self.go(world, target)?;
                     continue;
                 }
                 Step::JumpIf(condition, expected, target) => {
                     if matches!(*read(condition), Value::Bool(found) if found == expected) {
-                        self.current.next_step = target;
+                        self.go(world, target)?;
                     }
                     continue;
                 }
                 Step::Switch(value, ref cases) => {
-                    self.current.next_step =
-                        cases.get(read(value)).copied().unwrap_or(self.current.next_step);
+                    if let Some(&target) = cases.get(read(value)) {
+                        self.go(world, target)?;
+                    }
                     continue;
                 }
                 Step::Call(slot, function, ref arguments) => {
@@ -159,6 +166,12 @@ impl<'code> Machine<'code> {
         }
     }
 
+    #[inline]
+    fn go(&mut self, world: &mut World, target: usize) -> Result<(), Failure> {
+        let from = std::mem::replace(&mut self.current.next_step, target);
+        if target < from { world.deadline.tick() } else { Ok(()) }
+    }
+
     /// The result, or nothing if the callee is now the current frame.
     #[inline]
     fn call(
@@ -179,11 +192,9 @@ impl<'code> Machine<'code> {
         };
         let base = self.current.base + self.current.routine.slot_count;
         if self.callers.len() == MAX_CALL_DEPTH || base > MAX_STACK_SLOTS {
-            return Err(Failure::Other(format!(
-                "calls nest too deep, at {}; the recursion may be endless",
-                self.callers.len()
-            )));
+            return Err(calls_too_deep(self.callers.len()));
         }
+        world.deadline.tick()?;
         self.stack.resize(self.stack.len().max(base + routine.slot_count), Value::Unit);
         for (index, &argument) in arguments.iter().enumerate() {
             self.stack[base + index] = self.read(world, argument).clone();
@@ -215,22 +226,6 @@ impl<'code> Machine<'code> {
         .map_err(|failure| *failure)
     }
 
-    /// A reference converts to one of a wider type, and its register does not.
-    fn check_referent(&self, reference: &Value, value: &Value) -> Result<(), Failure> {
-        let (Value::Ref(register), widest) = (
-            reference,
-            match value {
-                Value::Bits(..) | Value::WideBits(..) => Ctyp::Lbits,
-                Value::Int(_) | Value::BigInt(_) => Ctyp::Lint,
-                _ => return Ok(()),
-            },
-        ) else {
-            return Ok(());
-        };
-        let check = self.code.conversion(widest, self.code.globals[register.0 as usize]);
-        check.map_or(Ok(()), |check| check.apply(value).map(drop))
-    }
-
     fn part_mut<'a>(
         &'a mut self,
         world: &'a mut World,
@@ -259,15 +254,11 @@ impl<'code> Machine<'code> {
     }
 
     pub(crate) fn trap(&self, failure: Failure) -> Trap {
-        let cx = &self.code.cx;
-        let open =
-            [&self.current].into_iter().chain(self.callers.iter().rev().map(|(caller, _)| caller));
-        let frame = |call: &Activation<'_>| Frame {
-            function: call.routine.definition.describe(cx),
-            place: cx.describe(call.location()),
-        };
-        let backtrace: Vec<_> = open.take(BACKTRACE_FRAMES).map(frame).collect();
-        Trap { failure, omitted_frames: self.callers.len() + 1 - backtrace.len(), backtrace }
+        let (mut trap, callers) = (failure.into(), self.callers.iter().rev());
+        for call in [&self.current].into_iter().chain(callers.map(|(caller, _)| caller)) {
+            self.code.unwind(&mut trap, call.routine.definition, call.location());
+        }
+        trap
     }
 
     pub(crate) fn read_all<'a>(

@@ -1,16 +1,19 @@
 //! A module that a host program can call into.
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use hashbrown::HashSet;
 use jibe_ir::*;
 use jibe_kernel::Failure;
 
 use crate::code::{Code, FunctionId, RoutineId};
-use crate::convert::within;
+use crate::deadline::Deadline;
 use crate::machine::{Machine, Pause};
 use crate::world::{Part, Target};
 use crate::{
-    Assumptions, Engine, Entry, Error, HostFunction, Refusal, Register, Setup, State, Trap, Value,
-    World,
+    Assumptions, Engine, Entry, Error, HostFunction, Origins, Refusal, Register, Setup, State,
+    Trap, Value, World, externs,
 };
 
 /// Start-up ends with a call of this function, if the module has it.
@@ -35,12 +38,24 @@ impl Model {
         }
         let code = Code::new(cx, module);
         Ok(Self {
-            world: World::new(&code).map_err(outside_any_call)?,
+            world: World::new(&code).map_err(Trap::from)?,
             assumptions: Assumptions::of(&code.cx, module),
             code,
             warnings,
             spare_stack: Vec::new(),
         })
+    }
+
+    /// For a module that was [marked](Origins::mark) and then optimised: its backtraces are those
+    /// that it had before.
+    pub fn with_origins(mut self, origins: Origins) -> Self {
+        self.code.origins = Some(origins);
+        self
+    }
+
+    /// Makes the interpreter give up with [`Failure::OutOfTime`] soon after this time.
+    pub fn set_deadline(&mut self, time: Option<Instant>) {
+        self.world.deadline = Deadline::at(time);
     }
 
     /// What the verifier let pass with a warning.
@@ -63,20 +78,9 @@ impl Model {
     pub fn define(
         &mut self,
         name: &str,
-        function: impl FnMut(&mut World, &[Value]) -> Result<Value, Failure> + Clone + Send + 'static,
+        function: impl Fn(&mut dyn State, &[Value]) -> Result<Value, Failure> + Send + Sync + 'static,
     ) -> Result<(), Error> {
-        for id in self.overridable(name)? {
-            self.redefine(id, function.clone());
-        }
-        Ok(())
-    }
-
-    pub(crate) fn redefine(
-        &mut self,
-        id: FunctionId,
-        function: impl FnMut(&mut World, &[Value]) -> Result<Value, Failure> + Send + 'static,
-    ) {
-        self.world.targets[id.0] = Target::Host(Box::new(function));
+        self.implement(name, Arc::new(function))
     }
 
     /// Runs the bodies of the `let`s and registers in order, and then `initialize_registers`.
@@ -103,8 +107,9 @@ impl Model {
         let initialisers = Vec::from_iter(initialisers);
         self.world.pinned = pinned;
         self.world.restore_pinned();
-        let result =
-            initialisers.into_iter().try_for_each(|(routine, _)| self.run(routine, &[]).map(drop));
+        let result = (initialisers.into_iter()).try_for_each(|(routine, _)| {
+            self.run(routine, &[]).and_then(|_| self.catch_exception())
+        });
         self.world.pinned.clear();
         result?;
         match self.signature(START_UP_FUNCTION) {
@@ -157,32 +162,17 @@ impl Model {
         Ok(missing)
     }
 
-    fn run(&mut self, routine: RoutineId, arguments: &[Value]) -> Result<Value, Trap> {
+    pub(crate) fn run(&mut self, routine: RoutineId, arguments: &[Value]) -> Result<Value, Trap> {
         let stack = std::mem::take(&mut self.spare_stack);
-        let mut machine =
-            Machine::new(&self.code, routine, arguments, stack).map_err(outside_any_call)?;
+        self.world.deadline.tick()?;
+        let mut machine = Machine::new(&self.code, routine, arguments, stack)?;
         let value = match machine.run(&mut self.world) {
             Ok(Pause::Returned(value)) => value,
-            Ok(Pause::Request(_)) => {
-                return Err(machine
-                    .trap(Failure::Other("this primitive exists only in a kernel".to_owned())));
-            }
+            Ok(Pause::Request(_)) => return Err(machine.trap(externs::outside_kernel())),
             Err(failure) => return Err(machine.trap(failure)),
         };
         self.spare_stack = machine.into_stack();
-        if std::mem::replace(&mut self.world[Register::HAVE_EXCEPTION], Value::Bool(false))
-            == Value::Bool(false)
-        {
-            return Ok(value);
-        }
-        let [exception, place] =
-            [Register::CURRENT_EXCEPTION, Register::THROW_LOCATION].map(|register| {
-                self.show(&self.world[register], self.code.globals[register.0 as usize])
-            });
-        Err(outside_any_call(Failure::Other(format!(
-            "uncaught exception {exception}, thrown at {}",
-            place.trim_matches('"')
-        ))))
+        Ok(value)
     }
 
     fn function(&self, name: &str) -> Result<FunctionId, Error> {
@@ -221,7 +211,8 @@ impl Model {
         if found.is_empty() { own.map(|id| vec![id]) } else { Ok(found) }
     }
 
-    pub(crate) fn part(&self, path: &str) -> Result<Part, Error> {
+    /// What a path such as `mstatus.bits` names.
+    pub fn part(&self, path: &str) -> Result<Part, Error> {
         self.assumptions.iter().try_for_each(|assumed| assumed.check_access(path))?;
         let Code { cx, declarations, globals, .. } = &self.code;
         let source = |&name: &NameId| {
@@ -255,33 +246,18 @@ impl Engine for Model {
         Ok(Entry(self.function(name)?.0))
     }
 
-    fn enter(&mut self, Entry(index): Entry, arguments: &[Value]) -> Result<Value, Error> {
-        let (id, cx) = (FunctionId(index), &self.code.cx);
-        let signature = &self.code.declarations.signatures[index];
-        let (function, parameters) = (&cx[signature.name].0, &cx[signature.parameters]);
-        let takes_unit = matches!(parameters[..], [only] if cx[only] == Ctyp::Unit);
-        let arguments = if arguments.is_empty() && takes_unit { &[Value::Unit] } else { arguments };
-        self.check_count(function, parameters.len(), arguments.len())?;
-        parameters
-            .iter()
-            .zip(arguments)
-            .try_for_each(|(&ty, value)| self.check_type(value, cx[ty]))?;
-        Ok(match self.world.targets[id.0] {
-            Target::Routine(routine) => self.run(routine, arguments)?,
-            _ => {
-                let result = self.world.call_host(&self.code, id, arguments);
-                match self.code.heading(id) {
-                    (.., Ctyp::Fint(size)) => result.and_then(|value| within(value, size)),
-                    _ => result,
-                }
-                .map_err(outside_any_call)?
-            }
-        })
+    fn model(&self) -> &Model {
+        self
+    }
+
+    fn enter(&mut self, function: Entry, arguments: &[Value]) -> Result<Value, Error> {
+        let result = self.interpret(function, self.arguments_for(function, arguments)?)?;
+        Ok(self.catch_exception().map(|()| result)?)
     }
 
     fn register(&self, path: &str) -> Result<Value, Error> {
         let part = self.part(path)?;
-        Ok(self.world[part.register].clone().part_mut(&part.path).cloned().unwrap_or_default())
+        Ok(part.within(self.world.get(part.register)))
     }
 
     fn set_register(&mut self, path: &str, value: Value) -> Result<(), Error> {
@@ -298,7 +274,10 @@ impl Engine for Model {
     }
 
     fn implement(&mut self, name: &str, function: HostFunction) -> Result<(), Error> {
-        self.define(name, move |world, arguments| function(world, arguments))
+        for id in self.overridable(name)? {
+            self.world.targets[id.0] = Target::Host(function.clone());
+        }
+        Ok(())
     }
 
     fn begin_setup(&mut self, setup: &Setup) -> Result<(), Error> {
@@ -327,8 +306,8 @@ impl Model {
     }
 
     /// Only the outermost level; a wrong part fails where it is used.
-    fn check_type(&self, value: &Value, ty: Ctyp) -> Result<(), Error> {
-        let fits = match (value, self.code.default_value(ty).map_err(outside_any_call)?) {
+    pub(crate) fn check_type(&self, value: &Value, ty: Ctyp) -> Result<(), Error> {
+        let fits = match (value, self.code.default_value(ty).map_err(Trap::from)?) {
             (Value::Bits(width, _) | Value::WideBits(width, _), _) => {
                 ty == Ctyp::Float(*width)
                     || (ty.is_bits() && self.code.fits(value, Ctyp::Lbits, ty))
@@ -347,8 +326,4 @@ impl Model {
             Err(Error::BadValue(format!("{value:?} is no {}", self.code.cx.display(ty))))
         }
     }
-}
-
-fn outside_any_call(failure: Failure) -> Trap {
-    Trap { failure, backtrace: Vec::new(), omitted_frames: 0 }
 }

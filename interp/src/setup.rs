@@ -1,8 +1,10 @@
 //! Setting a model up from text, as every command does.
 
+use std::sync::Arc;
+
 use jibe_ir::{CdefKind, Ctyp};
 
-use crate::world::Part;
+use crate::world::{Part, Target};
 use crate::{Engine, Error, Model, Value};
 
 /// How to bring a model to the state that a run starts from. Values are as [`Model::parse`] reads.
@@ -40,7 +42,7 @@ impl Setup {
         for (name, text) in &self.stubs {
             for id in model.overridable(name)? {
                 let value = value_of(model, name, text, model.code.heading(id).2)?;
-                model.redefine(id, move |_, _| Ok(value.clone()));
+                model.world.targets[id.0] = Target::Host(Arc::new(move |_, _| Ok(value.clone())));
             }
         }
         let mut pinned = self.parsed_settings(model)?;

@@ -76,7 +76,7 @@ impl Value {
     }
 
     /// The part at the end of a path of indices.
-    pub(crate) fn part_mut(&mut self, path: &[usize]) -> Option<&mut Self> {
+    pub fn part_mut(&mut self, path: &[usize]) -> Option<&mut Self> {
         path.iter().try_fold(self, |whole, &index| {
             if let Self::Parts(parts) = whole { parts.get_mut(index) } else { None }
         })

@@ -8,15 +8,30 @@ use jibe_ir::{CdefKind, Channel, Ctyp};
 use jibe_kernel::Failure;
 
 use crate::code::{Code, FunctionId, RoutineId};
+use crate::deadline::Deadline;
 use crate::defaults::Defaults;
 use crate::externs::{self, Native};
-use crate::{State, Value};
+use crate::{HostFunction, State, Value};
 
 const PAGE_BYTES: usize = 4096;
 
 /// A register or a `let` of one model. Index its [`World`] with it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Register(pub(crate) u32);
+
+impl Register {
+    /// What was thrown last.
+    pub const CURRENT_EXCEPTION: Self = Self(0);
+    /// Whether that is still to be caught.
+    pub const HAVE_EXCEPTION: Self = Self(1);
+    /// Where it was thrown.
+    pub const THROW_LOCATION: Self = Self(2);
+
+    /// Its position among the [globals](crate::Model::globals).
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// The state of a model: its registers, its memory and its output streams.
 pub struct World {
@@ -26,14 +41,23 @@ pub struct World {
     pub(crate) targets: Vec<Target>,
     /// While the model starts: the `let`s, or fields of them, that keep what the host gave them.
     pub(crate) pinned: Vec<(Part, Value)>,
+    pub(crate) deadline: Deadline,
 }
 
 /// A register, or a field of one.
 #[derive(Clone)]
-pub(crate) struct Part {
-    pub(crate) register: Register,
+pub struct Part {
+    /// The whole.
+    pub register: Register,
     pub(crate) path: Vec<usize>,
     pub(crate) ty: Ctyp,
+}
+
+impl Part {
+    /// Its value, given that of the whole.
+    pub fn within(&self, mut whole: Value) -> Value {
+        whole.part_mut(&self.path).map(std::mem::take).unwrap_or_default()
+    }
 }
 
 /// What externs work on.
@@ -48,7 +72,7 @@ pub(crate) struct Outside {
 pub(crate) enum Target {
     Routine(RoutineId),
     Native(Native),
-    Host(Box<dyn FnMut(&mut World, &[Value]) -> Result<Value, Failure> + Send>),
+    Host(HostFunction),
     Missing,
 }
 
@@ -86,6 +110,7 @@ impl World {
             outside: Outside::new(io::stdout(), io::stderr()),
             targets: targets.collect(),
             pinned: Vec::new(),
+            deadline: Deadline::default(),
         })
     }
 
@@ -122,17 +147,20 @@ impl World {
         function: FunctionId,
         arguments: &[Value],
     ) -> Result<Value, Failure> {
-        let mut target = std::mem::replace(&mut self.targets[function.0], Target::Missing);
-        let result = match &mut target {
-            Target::Host(host) => host(self, arguments),
+        match &self.targets[function.0] {
+            Target::Host(host) => host.clone()(self, arguments),
             Target::Native(native) => {
                 native(&mut self.outside, &self.registers, &Vec::from_iter(arguments))
                     .map_err(|failure| *failure)
             }
             _ => Err(externs::missing(code.host_name(function))),
-        };
-        self.targets[function.0] = target;
-        result
+        }
+    }
+
+    /// Up to eight bytes of memory, as a little-endian number.
+    #[inline]
+    pub fn read_word(&self, address: u64, length: usize) -> u64 {
+        self.outside.read_word(address, length)
     }
 }
 
@@ -184,6 +212,18 @@ impl Outside {
     ) -> Self {
         let (pages, tags) = Default::default();
         Self { stdout: Box::new(stdout), stderr: Box::new(stderr), pages, tags, cycles: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn read_word(&self, address: u64, length: usize) -> u64 {
+        let page = self.pages.get(&(address / PAGE_BYTES as u64));
+        let Some(word) = page.and_then(|page| page[address as usize % PAGE_BYTES..].first_chunk())
+        else {
+            let mut word = [0; 8];
+            self.read(address, &mut word[..length.min(8)]);
+            return u64::from_le_bytes(word);
+        };
+        u64::from_le_bytes(*word) & !u64::MAX.unbounded_shl(8 * length.min(8) as u32)
     }
 
     /// `bytes` must be zero, and stays so where nothing was written.

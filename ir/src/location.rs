@@ -4,8 +4,9 @@ use jibe_visit::{Id, Ir, Node};
 
 use crate::{Context, TextId};
 
-/// Otherwise a chain of one-line wrappers would have locations of quadratic size.
-const MAX_INLINED_AT: usize = 8;
+/// Otherwise a chain of one-line wrappers would have locations of quadratic size. A backtrace shows
+/// as many frames.
+const MAX_INLINED_AT: usize = 32;
 
 /// A span of a source file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]

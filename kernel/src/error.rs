@@ -81,6 +81,9 @@ pub enum Failure {
     /// A read of memory that nothing wrote. The interpreter finds this.
     #[error("read of undefined memory")]
     Undefined,
+    /// The host allowed no more time.
+    #[error("the time is up")]
+    OutOfTime,
     /// What the program printed could not be written.
     #[error("cannot write the output: {0}")]
     Output(std::io::ErrorKind),

@@ -1,11 +1,11 @@
 //! The library's externs as a compiler sees them.
 
-use jibe_ir::Builtin;
+use jibe_ir::{Builtin, Op};
 use jibe_kernel::Failure;
 
-use super::{Native, bits, find, name_of, numbers, strings};
-use crate::Value;
+use super::{Native, bits, find, name_of, numbers, state, strings};
 use crate::world::Outside;
+use crate::{Value, World};
 
 /// An extern that the interpreter implements.
 #[derive(Clone, Copy, Debug)]
@@ -74,9 +74,47 @@ impl Library {
         name_of(builtin)
     }
 
+    /// The operator that takes the arguments of the extern with this string as they are.
+    pub fn operator(name: &str) -> Option<Op> {
+        Some(match name {
+            "eq_anything" | "eq_int" | "eq_bool" | "eq_bit" | "eq_bits" | "eq_string"
+            | "eq_unit" => Op::Eq,
+            "neq_anything" | "neq_bits" | "neq_int" => Op::Neq,
+            "not" => Op::Not,
+            "and_bool" => Op::And,
+            "or_bool" => Op::Or,
+            "lt" => Op::Ilt,
+            "lteq" => Op::Ilteq,
+            "gt" => Op::Igt,
+            "gteq" => Op::Igteq,
+            "add_bits" => Op::Bvadd,
+            "sub_bits" => Op::Bvsub,
+            "and_bits" => Op::Bvand,
+            "or_bits" => Op::Bvor,
+            "xor_bits" => Op::Bvxor,
+            "not_bits" => Op::Bvnot,
+            "append" | "append_64" => Op::Concat,
+            "shift_bits_left" => Op::Bvshl,
+            "shift_bits_right" => Op::Bvlshr,
+            "shift_bits_right_arith" => Op::Bvashr,
+            _ => return None,
+        })
+    }
+
+    /// Whether the extern with this string does nothing, and gives a unit.
+    pub fn is_ignored(name: &str) -> bool {
+        state::find_ignored(name).is_some()
+    }
+
     /// Whether its arguments alone decide what a call does, so that a compiler may fold it.
     pub fn is_pure(self) -> bool {
         self.reach <= Reach::Partial
+    }
+
+    /// The result of a call that does not read [registers](Reach::Registers).
+    #[inline]
+    pub fn call(self, world: &mut World, arguments: &[&Value]) -> Result<Value, Failure> {
+        (self.native)(&mut world.outside, &world.registers, arguments).map_err(|failure| *failure)
     }
 
     /// The result of a call, if it is pure.

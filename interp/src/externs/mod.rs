@@ -58,6 +58,10 @@ pub(crate) fn missing(name: &str) -> Failure {
     ))
 }
 
+pub(crate) fn outside_kernel() -> Failure {
+    Failure::Other("this primitive exists only in a kernel".to_owned())
+}
+
 /// Declares `find` for a table of externs. Each parameter names the function that reads it, and
 /// each body sees `N`, the kind of integer that it runs on. A body may run twice, as [`Whole`] says,
 /// so any effect comes last.

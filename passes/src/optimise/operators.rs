@@ -8,7 +8,7 @@
 //! sizes that are arguments. [`narrow`](super::narrow) does the rest. A call stays if an argument
 //! might make it fail in a way that the operator would not.
 
-use jibe_interp::Value as Constant;
+use jibe_interp::{Library, Value as Constant};
 use jibe_ir::{Ctyp, Op};
 
 use super::fact::MAX_WIDTH;
@@ -20,41 +20,13 @@ pub(super) fn library_call(r: &mut Rewriter<'_, '_>, node: &Node, _: &Fact) -> O
     let Kind::Call(callee, _) = node.kind else { return None };
     let (library, name) = r.program.summary(callee).library.clone()?;
     library.is_pure().then_some(())?;
-    let result = match same_operands(&name) {
+    let result = match Library::operator(&name) {
         Some(op) => r.op_on(op, &node.operands),
         None => on_bits(r, &name, &node.operands).or_else(|| on_integers(r, &name, &node.operands)),
     }?;
     // A `val` may claim any type.
     let (own, claimed) = (r.ty(result), r.program.cx[node.ty]);
     (r.program.cx.converts(own, claimed) && own != Ctyp::String).then_some(result)
-}
-
-/// The operator that takes an extern's arguments as they are.
-fn same_operands(name: &str) -> Option<Op> {
-    Some(match name {
-        "eq_anything" | "eq_int" | "eq_bool" | "eq_bit" | "eq_bits" | "eq_string" | "eq_unit" => {
-            Op::Eq
-        }
-        "neq_anything" | "neq_bits" | "neq_int" => Op::Neq,
-        "not" => Op::Not,
-        "and_bool" => Op::And,
-        "or_bool" => Op::Or,
-        "lt" => Op::Ilt,
-        "lteq" => Op::Ilteq,
-        "gt" => Op::Igt,
-        "gteq" => Op::Igteq,
-        "add_bits" => Op::Bvadd,
-        "sub_bits" => Op::Bvsub,
-        "and_bits" => Op::Bvand,
-        "or_bits" => Op::Bvor,
-        "xor_bits" => Op::Bvxor,
-        "not_bits" => Op::Bvnot,
-        "append" | "append_64" => Op::Concat,
-        "shift_bits_left" => Op::Bvshl,
-        "shift_bits_right" => Op::Bvlshr,
-        "shift_bits_right_arith" => Op::Bvashr,
-        _ => return None,
-    })
 }
 
 fn on_bits(r: &mut Rewriter<'_, '_>, name: &str, arguments: &[Value]) -> Option<Value> {

@@ -1,6 +1,7 @@
 //! A random host program, and all that it sees of a module.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Sender, channel};
 
 use fastrand::Rng;
@@ -231,12 +232,14 @@ impl Run<'_> {
                 writes.extend(new.map(|new| (register, new)));
             }
         }
-        let (log, what, mut round) = (self.log.clone(), format!("the host's {name} sees"), 0);
-        self.model.define(&name, move |world, arguments| {
-            round = (round + 1) % ROUNDS;
+        let (log, what, calls) =
+            (self.log.clone(), format!("the host's {name} sees"), AtomicUsize::new(1));
+        self.model.define(&name, move |state, arguments| {
+            let round = calls.fetch_add(1, Ordering::Relaxed) % ROUNDS;
             let mut seen = arguments.to_vec();
             for (register, new) in &writes {
-                seen.push(std::mem::replace(&mut world[*register], new[round].clone()));
+                seen.push(state.get(*register));
+                state.set(*register, new[round].clone());
             }
             log.saw(what.clone(), seen);
             let results = results.as_ref().ok_or(jibe_interp::Failure::Undefined)?;

@@ -1,0 +1,251 @@
+//! Blocks, and the ways out of them.
+
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use cranelift_entity::SecondaryMap;
+use cranelift_frontend::Switch;
+use hashbrown::HashMap;
+use jibe_interp::Failure;
+use jibe_ir::{IdentId, Op};
+use jibe_passes::analysis;
+use jibe_passes::ssa::{self, Body, Edge, Exit, ExitKind};
+
+use super::{Translator, Words};
+use crate::model::layout::{Kind, LayoutId};
+
+/// So many tests of one union's constructor become a table.
+const MIN_TABLE_TESTS: usize = 4;
+
+/// A branch on whether a union has one constructor.
+struct ConstructorTest<'body> {
+    union: ssa::Value,
+    constructor: IdentId,
+    if_so: &'body Edge,
+    if_not: &'body Edge,
+}
+
+impl Translator<'_> {
+    /// Nothing if the body has a constant that does not fit its type.
+    pub(super) fn body(
+        &mut self,
+        body: &Body,
+        arguments: Vec<Words>,
+        result: LayoutId,
+    ) -> Option<()> {
+        let (uses, mut arguments) = (body.use_counts(), Some(arguments));
+        for (block, data) in &body.blocks {
+            let parameters = match (arguments.take(), self.blocks[block]) {
+                (Some(arguments), _) => arguments,
+                (None, Some(own)) => {
+                    let layouts = self.layouts_of(body, &data.parameters);
+                    self.enter(own, &layouts)
+                }
+                // A table has taken the place of its test.
+                (None, None) => continue,
+            };
+            for (&parameter, words) in data.parameters.iter().zip(parameters) {
+                self.values[parameter] = Some(words);
+            }
+            self.lent.clear();
+            for index in 0..data.nodes.len() {
+                self.location = body[data.nodes[index]].location.or(self.location);
+                self.values[data.nodes[index]] = Some(self.node(body, &data.nodes[index..])?);
+            }
+            self.location = data.exit.location.or(self.location);
+            self.exit(body, &data.exit, &uses, result)?;
+        }
+        Some(())
+    }
+
+    fn exit(
+        &mut self,
+        body: &Body,
+        exit: &Exit,
+        uses: &SecondaryMap<ssa::Value, u32>,
+        result: LayoutId,
+    ) -> Option<()> {
+        match exit.kind {
+            ExitKind::Goto => self.follow(body, &exit.edges[0])?,
+            ExitKind::Branch if self.constructor_table(body, exit, uses)? => {}
+            ExitKind::Branch => {
+                let (condition, [yes, no]) = without_negation(body, exit);
+                let condition = self.operand(body, condition)?.plain[0];
+                self.fork(body, [yes, no], |this, to| {
+                    _ = this.builder.ins().brif(condition, to[0], [], to[1], [])
+                })?;
+            }
+            ExitKind::Switch => self.switch(body, exit)?,
+            ExitKind::Return => {
+                let value = self.operand(body, exit.operands[0])?;
+                let value = self.coerce(value, result);
+                self.give_back(&value);
+            }
+            ExitKind::Leave => {
+                let value = self.default_result(result)?;
+                self.give_back(&value);
+            }
+            ExitKind::Stop(reason) => {
+                let reason = self.runtime.store.model.context()[reason].0.to_string();
+                self.builder.current_block().inspect(|&block| self.builder.set_cold_block(block));
+                self.stop(Some(Failure::Exit(reason)));
+            }
+        }
+        Some(())
+    }
+
+    fn default_result(&mut self, result: LayoutId) -> Option<Words> {
+        let (jibe_ir::CdefKind::Fundef(function), model) =
+            (self.definition?, &self.runtime.store.model)
+        else {
+            return None;
+        };
+        let ty = model.declarations().signatures.get(&function.name)?.result;
+        self.literal(&model.default_value(model.context()[ty]).ok()?, result)
+    }
+
+    pub(super) fn give_back(&mut self, value: &Words) {
+        self.give(value);
+        let status = self.word(0);
+        self.builder.ins().return_(&Vec::from_iter([status].into_iter().chain(value.all())));
+    }
+
+    fn switch(&mut self, body: &Body, exit: &Exit) -> Option<()> {
+        let (tested, cases) = (self.operand(body, exit.operands[0])?, &exit.operands[1..]);
+        if let ([word], []) = (&tested.plain[..], &tested.counted[..]) {
+            let mut key = |(&case, edge)| {
+                let mut key = [0];
+                self.runtime.store.pack(tested.layout, body.as_constant(case)?, &mut key).ok()?;
+                Some((key[0], edge))
+            };
+            let keyed = Vec::from_iter(cases.iter().zip(&exit.edges).filter_map(&mut key));
+            return self.table(body, *word, &keyed, exit.edges.last()?);
+        }
+        for (&case, edge) in cases.iter().zip(&exit.edges) {
+            let operands = [tested.clone(), self.operand(body, case)?];
+            let (boolean, next) =
+                (self.runtime.store.layouts.add(Kind::Bool), self.builder.create_block());
+            let is_equal = self.operator(Op::Eq, &operands, boolean).plain[0];
+            self.fork(body, [edge], |this, to| {
+                _ = this.builder.ins().brif(is_equal, to[0], [], next, [])
+            })?;
+            self.builder.switch_to_block(next);
+        }
+        self.follow(body, exit.edges.last()?)
+    }
+
+    /// Jib cannot switch on a constructor, so an `execute` tests hundreds in turn. This takes all
+    /// those tests at once, and says whether there were any.
+    fn constructor_table(
+        &mut self,
+        body: &Body,
+        exit: &Exit,
+        uses: &SecondaryMap<ssa::Value, u32>,
+    ) -> Option<bool> {
+        let Some(first) = ConstructorTest::of(body, exit) else { return Some(false) };
+        let (union, shape) = (self.operand(body, first.union)?, body.shape());
+        let Kind::Union(members) = self.kind(union.layout).clone() else { return Some(false) };
+        let next = |test: &ConstructorTest<'_>| {
+            let (block, data) = (test.if_not.target, &body.blocks[test.if_not.target]);
+            let only_tests = data.parameters.is_empty()
+                && shape.predecessors[block].len() == 1
+                && data.nodes.iter().all(|&node| uses[node] == 1)
+                && data.nodes.iter().rev().copied().eq(tested_by(body, &data.exit));
+            ConstructorTest::of(body, &data.exit).filter(|it| only_tests && it.union == test.union)
+        };
+        let tests = Vec::from_iter(std::iter::successors(Some(first), next));
+        if tests.len() < MIN_TABLE_TESTS {
+            return Some(false);
+        }
+        let tags: HashMap<_, _> = members.iter().map(|member| member.0).zip(0..).collect();
+        let keyed =
+            tests.iter().filter_map(|test| Some((*tags.get(&test.constructor)?, test.if_so)));
+        self.table(body, union.plain[0], &Vec::from_iter(keyed), tests.last()?.if_not)
+            .map(|()| true)
+    }
+
+    /// Of two cases with one key, the first counts.
+    fn table(
+        &mut self,
+        body: &Body,
+        word: Value,
+        cases: &[(u64, &Edge)],
+        otherwise: &Edge,
+    ) -> Option<()> {
+        let mut seen = hashbrown::HashSet::new();
+        let cases = Vec::from_iter(cases.iter().filter(|case| seen.insert(case.0)));
+        let edges = cases.iter().map(|case| case.1).chain([otherwise]);
+        self.fork(body, edges, |this, to| {
+            let mut switch = Switch::new();
+            cases.iter().zip(to).for_each(|(case, &block)| switch.set_entry(case.0.into(), block));
+
+            switch.emit(&mut this.builder, word, to[cases.len()]);
+        })
+    }
+
+    /// Ends the block with `branch`, which gets a block without parameters for each edge.
+    fn fork<'body>(
+        &mut self,
+        body: &Body,
+        edges: impl IntoIterator<Item = &'body Edge>,
+        branch: impl FnOnce(&mut Self, &[Block]),
+    ) -> Option<()> {
+        let (mut known, mut pending) = (HashMap::new(), Vec::new());
+        let targets = Vec::from_iter(edges.into_iter().map(|edge| {
+            if edge.arguments.is_empty() {
+                return self.block(body, edge.target);
+            }
+            *known.entry(edge).or_insert_with(|| {
+                let middle = self.builder.create_block();
+                pending.push((middle, edge));
+                middle
+            })
+        }));
+        branch(self, &targets);
+        pending.into_iter().try_for_each(|(middle, edge)| {
+            self.builder.switch_to_block(middle);
+            self.follow(body, edge)
+        })
+    }
+
+    fn follow(&mut self, body: &Body, edge: &Edge) -> Option<()> {
+        let layouts = self.layouts_of(body, &body.blocks[edge.target].parameters);
+        let arguments = self.operands_as(body, &edge.arguments, &layouts)?;
+        let target = self.block(body, edge.target);
+        self.jump(target, &arguments);
+        Some(())
+    }
+
+    fn block(&mut self, body: &Body, block: analysis::Block) -> Block {
+        self.blocks[block].unwrap_or_else(|| {
+            let layouts = self.layouts_of(body, &body.blocks[block].parameters);
+            let own = self.block_for(&layouts);
+            *self.blocks[block].insert(own)
+        })
+    }
+
+    fn layouts_of(&mut self, body: &Body, values: &[ssa::Value]) -> Vec<LayoutId> {
+        values.iter().map(|&value| self.layout(body[value].ty)).collect()
+    }
+}
+
+impl<'body> ConstructorTest<'body> {
+    fn of(body: &Body, exit: &'body Exit) -> Option<Self> {
+        (exit.kind == ExitKind::Branch).then_some(())?;
+        let (condition, [if_not, if_so]) = without_negation(body, exit);
+        let ssa::Kind::IsNot(constructor) = body[condition].kind else { return None };
+        Some(Self { union: body[condition].operands[0], constructor, if_so, if_not })
+    }
+}
+
+/// The condition of a branch, and then the operand of each negation.
+fn tested_by(body: &Body, exit: &Exit) -> impl Iterator<Item = ssa::Value> {
+    std::iter::successors(exit.operands.first().copied(), |&value| {
+        (body[value].kind == ssa::Kind::Op(Op::Not)).then(|| body[value].operands[0])
+    })
+}
+
+/// What a branch tests, and its edges if that is true and if it is false.
+fn without_negation<'body>(body: &Body, exit: &'body Exit) -> (ssa::Value, [&'body Edge; 2]) {
+    let (negations, condition) =
+        tested_by(body, exit).enumerate().last().unwrap_or((0, exit.operands[0]));
+    (condition, [&exit.edges[negations % 2], &exit.edges[1 - negations % 2]])
+}

@@ -1,0 +1,163 @@
+//! The fast paths of Sail's library. The optimiser turns most of its calls into operators; those
+//! that it leaves have a size that is not constant, or work on a vector or on memory.
+
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use jibe_interp::Library;
+use jibe_ir::Op;
+
+use super::loose::Loose;
+use super::{Translator, Words};
+use crate::model::layout::{Kind, LayoutId};
+use crate::model::runtime::Helper;
+use crate::model::store::Static;
+use crate::select::Select;
+
+impl Translator<'_> {
+    /// A `val` may claim any types, so nothing here relies on them.
+    pub(super) fn library_call(
+        &mut self,
+        name: &str,
+        arguments: &[Words],
+        result: LayoutId,
+        destination: Option<Static>,
+    ) -> Option<Words> {
+        let first = self.kind(arguments.first()?.layout).clone();
+        match (name, first, arguments) {
+            (_, first, _) if let Some(op) = Library::operator(name) => match first {
+                Kind::Bits(..=64) | Kind::AnyBits => self.on_loose(op, arguments, result),
+                Kind::Bits(_) => None,
+                _ => self.fast_operator(op, arguments, result),
+            },
+            ("sail_assert" | "sail_assume", Kind::Bool, [holds, ..]) => {
+                let fails = self.compare(IntCC::Equal, holds.plain[0], 0);
+                self.slow_if(fails);
+                self.unit()
+            }
+            ("vector_access" | "vector_access_inc", Kind::Vector(_), [vector, index]) => {
+                let element = self.small(index).and_then(|index| self.element(vector, index))?;
+                Some(self.coerce(element, result))
+            }
+            ("vector_update" | "vector_update_inc", Kind::Vector(_), [vector, index, new])
+                if vector.layout == result =>
+            {
+                self.small(index)
+                    .and_then(|index| self.with_element(vector, index, new, destination))
+            }
+            ("length", Kind::Vector(_), [vector]) => {
+                self.length(vector).and_then(|it| self.integer(it, result))
+            }
+            ("undefined_vector" | "vector_init", _, [length, value]) => {
+                self.small(length).and_then(|length| self.repeat(length, value, result))
+            }
+            ("cons", _, [head, tail]) if *self.kind(tail.layout) == Kind::List(head.layout) => {
+                Some(self.cons(head, tail))
+            }
+            _ if Library::is_ignored(name) => self.unit(),
+            _ => (self.memory_extern(name, arguments, result))
+                .or_else(|| self.bits_extern(name, arguments, result))
+                .or_else(|| self.integer_extern(name, arguments, result)),
+        }
+    }
+
+    fn unit(&mut self) -> Option<Words> {
+        Some(Words::plain(self.runtime.store.layouts.add(Kind::Unit), []))
+    }
+
+    fn memory_extern(
+        &mut self,
+        name: &str,
+        arguments: &[Words],
+        result: LayoutId,
+    ) -> Option<Words> {
+        let (address, length, data) = match (name, arguments) {
+            (
+                "platform_read_mem" | "read_mem" | "read_mem_ifetch" | "read_mem_exclusive",
+                [_, _, address, length],
+            )
+            | ("read_ram", [_, length, _, address]) => (address, length, None),
+            (
+                "platform_write_mem" | "write_mem" | "write_mem_exclusive",
+                [_, _, address, length, data],
+            )
+            | ("write_ram", [_, length, _, address, data]) => (address, length, Some(data)),
+            _ => return None,
+        };
+        let (address, length) = (self.loose(address)?.bits, self.small(length)?);
+        self.slow_above(length, 8);
+        let Some(data) = data else {
+            let bits = self.helper(Helper::ReadMemory, &[address, length]);
+            let width = match self.constant(length) {
+                Some(length) => self.word(length.wrapping_mul(8)),
+                None => self.builder.ins().ishl_imm_u(length, 3),
+            };
+            return self.tighten(Loose { bits, width }, result);
+        };
+        let data = self.loose(data)?.bits;
+        self.helper(Helper::WriteMemory, &[address, length, data]);
+        let done = self.word(1);
+        if *self.kind(result) == Kind::Unit { self.unit() } else { Some(self.truth(done)) }
+    }
+
+    fn bits_extern(&mut self, name: &str, arguments: &[Words], result: LayoutId) -> Option<Words> {
+        let vector = match (name, arguments) {
+            ("length", [v]) => return self.loose(v).and_then(|v| self.integer(v.width, result)),
+            ("sail_unsigned", [_]) => return self.on_loose(Op::Unsigned(64), arguments, result),
+            ("sail_signed", [_]) => return self.on_loose(Op::Signed(64), arguments, result),
+            ("shiftl" | "shiftr" | "arith_shiftr" | "add_bits_int" | "sub_bits_int", [v, n]) => {
+                let op = match name {
+                    "shiftl" => Op::Bvshl,
+                    "shiftr" => Op::Bvlshr,
+                    "arith_shiftr" => Op::Bvashr,
+                    "add_bits_int" => Op::Bvadd,
+                    _ => Op::Bvsub,
+                };
+                let (v, n) = (self.loose(v)?, self.small(n)?);
+                return self.on_two_loose(op, v, Loose { bits: n, ..v }, result);
+            }
+            ("zeros" | "undefined_bitvector" | "ones" | "sail_ones", [width]) => {
+                let (bits, width) = (
+                    self.number(I64, if name.ends_with("ones") { !0 } else { 0 }),
+                    self.small(width)?,
+                );
+                self.extended(Loose { bits, width }, width, false)
+            }
+            ("zero_extend" | "sign_extend", [v, width]) => {
+                let (v, width) = (self.loose(v)?, self.small(width)?);
+                self.extended(v, width, name == "sign_extend")
+            }
+            ("get_slice_int", [length, n, start]) => {
+                let (width, n, start) = (self.small(length)?, self.small(n)?, self.small(start)?);
+                self.slow_above(start, 63);
+                let bits = self.builder.ins().sshr(n, start);
+                self.extended(Loose { bits, width }, width, false)
+            }
+            ("vector_access", [_, _]) => return self.on_loose(Op::Bvaccess, arguments, result),
+            ("sail_truncate", [v, length]) => {
+                let (v, start, length) = (self.loose(v)?, self.word(0), self.small(length)?);
+                self.slice(v, start, length)
+            }
+            ("slice", [v, start, length]) => {
+                let (v, start, length) = (self.loose(v)?, self.small(start)?, self.small(length)?);
+                self.slice(v, start, length)
+            }
+            ("vector_subrange", [v, high, low]) => {
+                let (v, high, low) = (self.loose(v)?, self.small(high)?, self.small(low)?);
+                self.slow_above(high, 63);
+                let distance = self.builder.ins().isub(high, low);
+                let length = self.builder.ins().iadd_imm_u(distance, 1);
+                self.slice(v, low, length)
+            }
+            ("vector_update", [v, start, part]) | ("set_slice", [_, _, v, start, part]) => {
+                return self.on_loose(Op::SetSlice, &[v, start, part].map(Words::clone), result);
+            }
+            ("vector_update_subrange", [v, high, low, part]) => {
+                self.small(high).map(|high| self.slow_above(high, 63))?;
+                return self.on_loose(Op::SetSlice, &[v, low, part].map(Words::clone), result);
+            }
+            _ => return None,
+        };
+        self.tighten(vector, result)
+    }
+}
