@@ -1,5 +1,6 @@
 //! Giving up on a run that takes too long.
 
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use jibe_kernel::Failure;
@@ -9,20 +10,20 @@ const TICKS_PER_READING: u32 = 64;
 
 #[derive(Default)]
 pub(crate) struct Deadline {
-    time: Option<Instant>,
+    time: Weak<Instant>,
     ticks: u32,
 }
 
 impl Deadline {
-    pub(crate) fn at(time: Option<Instant>) -> Self {
-        Self { time, ticks: 0 }
+    pub(crate) fn at(time: &Arc<Instant>) -> Self {
+        Self { time: Arc::downgrade(time), ticks: 0 }
     }
 
     /// For each call and each jump back.
     #[inline]
     pub(crate) fn tick(&mut self) -> Result<(), Failure> {
-        let Some(time) = self.time else { return Ok(()) };
         self.ticks = (self.ticks + 1) % TICKS_PER_READING;
-        if self.ticks == 0 && Instant::now() > time { Err(Failure::OutOfTime) } else { Ok(()) }
+        let is_past = || self.time.upgrade().is_some_and(|time| Instant::now() > *time);
+        if self.ticks == 0 && is_past() { Err(Failure::OutOfTime) } else { Ok(()) }
     }
 }

@@ -53,8 +53,9 @@ impl Model {
         self
     }
 
-    /// Makes the interpreter give up with [`Failure::OutOfTime`] soon after this time.
-    pub fn set_deadline(&mut self, time: Option<Instant>) {
+    /// Makes the interpreter give up with [`Failure::OutOfTime`] soon after this time, for as long as
+    /// the caller keeps it.
+    pub fn set_deadline(&mut self, time: &Arc<Instant>) {
         self.world.deadline = Deadline::at(time);
     }
 

@@ -15,8 +15,10 @@
 mod choice;
 mod emulation;
 mod files;
+mod held;
 mod observe;
 mod replace;
+mod runner;
 
 #[cfg(feature = "cpu")]
 pub use jibe_backend_cpu as cpu;
@@ -28,7 +30,9 @@ pub use {
 };
 
 pub use self::choice::{DeviceKind, DeviceRequest, SMALL_JOB_BYTES};
-pub use self::emulation::{Emulation, EmulationError, Finished, Optimise, TRIAL_STEPS};
+pub use self::emulation::{Emulation, Finished};
 pub use self::files::{MAX_TEXT_BYTES, parse_isla_config, read_jib};
+pub use self::held::Streams;
 pub use self::observe::observe_kernels;
 pub use self::replace::replace_file;
+pub use self::runner::{Optimise, RunError, Runner};

@@ -178,6 +178,9 @@ pub struct Run {
     /// Where to run; a named device is used or the command fails
     #[arg(long, value_enum, default_value_t = Device::Auto)]
     pub device: Device,
+    /// When to optimise the model first [default: auto; never on `interp`]
+    #[arg(long, value_enum, value_name = "WHEN")]
+    pub optimise: Option<When>,
     #[command(flatten)]
     pub guest: Guest,
 }
@@ -197,9 +200,6 @@ pub struct Guest {
     /// Write the words from begin_signature to end_signature here, for the architecture tests
     #[arg(long, value_name = "FILE", requires = "elf")]
     pub test_signature: Option<PathBuf>,
-    /// When to optimise the model first [default: auto]
-    #[arg(long, value_enum, value_name = "WHEN", requires = "elf")]
-    pub optimise: Option<When>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

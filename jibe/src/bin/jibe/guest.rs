@@ -10,10 +10,10 @@ use jibe::interp::{self, Failure, Model};
 use jibe::machine::{
     Ending, Error, ExitCode, Limits, Outcome, Program, RiscV, RiscVOptions, TestSignature,
 };
-use jibe::{Emulation, EmulationError, Finished, Optimise};
+use jibe::{Emulation, Finished, RunError, Streams};
 use signal_hook::consts::SIGINT;
 
-use crate::arguments::{Run, When};
+use crate::arguments::Run;
 use crate::jib_file::JibFile;
 use crate::terminal::{Diagnostics, shown};
 use crate::{Stop, jib, output};
@@ -51,19 +51,15 @@ pub fn run(path: &Path, options: &Run, diagnostics: &mut Diagnostics) -> Result<
     let interrupted = Arc::<AtomicBool>::default();
     signal_hook::flag::register(SIGINT, interrupted.clone()).map_err(Stop::because)?;
     let limits = Limits { steps: guest.max_steps, interrupted: Some(&interrupted) };
-    let optimise = match guest.optimise {
-        None | Some(When::Auto) => Optimise::Auto,
-        Some(When::Always) => Optimise::Always,
-        Some(When::Never) => Optimise::Never,
-    };
+    let runner = jib::runner(options);
     let emulation =
-        Emulation { platform: &platform, program: &program, setup: &setup, limits, optimise };
-    let mut finished =
-        emulation.run(cx, module, io::stdout(), io::stderr()).map_err(|error| match error {
-            EmulationError::Machine(error) => explain(error),
-            EmulationError::Output(error) => Stop::Output(error),
-            other => Stop::because(other),
-        })?;
+        Emulation { platform: &platform, program: &program, setup: &setup, limits, runner };
+    let streams = Streams::new(io::stdout(), io::stderr());
+    let mut finished = emulation.run(cx, module, streams).map_err(|error| match error {
+        RunError::Job(error) => explain(error),
+        RunError::Output(error) => Stop::Output(error),
+        other => Stop::because(other),
+    })?;
 
     if let (Some(signature), Ending::Exited(_)) = (signature, finished.outcome.ending) {
         let text = signature.text(finished.machine.engine().state());

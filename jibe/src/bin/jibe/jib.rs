@@ -4,11 +4,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use jibe::explore::dot;
-use jibe::interp::{Engine, Error, Failure, Model, Setup};
+use jibe::interp::{Error, Failure, Setup};
 use jibe::ir::{CdefKind, Context, Declarations, ModuleId, write_sail};
 use jibe::visit::Ir;
+use jibe::{Optimise, RunError, Runner, Streams};
 
-use crate::arguments::{Device, Print, PrintFormat, Run, SetupOptions};
+use crate::arguments::{Device, Print, PrintFormat, Run, SetupOptions, When};
 use crate::jib_file::JibFile;
 use crate::terminal::{self, Diagnostics, shown};
 use crate::{Stop, guest, output};
@@ -108,42 +109,39 @@ fn list(cx: &Context, module: ModuleId, out: &mut impl Write) -> io::Result<()> 
 }
 
 pub fn run(options: &Run, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
-    if let Device::Vulkan = options.device {
-        return Err(Stop::Message(
-            "Vulkan runs only kernels; a model runs on `--device interp`".to_owned(),
-        ));
-    }
     if let Some(program) = &options.guest.elf {
         return guest::run(program, options, diagnostics);
     }
-    let (mut model, _) = JibFile::load(&options.file, diagnostics)?.into_model(diagnostics)?;
+    let (model, _) = JibFile::load(&options.file, diagnostics)?.into_model(diagnostics)?;
     let setup = setup(&options.setup, |setup| Ok(setup.remove_unknown(&model)), diagnostics)?;
-    if !io::IsTerminal::is_terminal(&io::stdout()) {
-        model.world().redirect(BufWriter::new(io::stdout()), io::stderr());
-    }
-    let result = call(&mut model, &setup, &options.function);
-    let flushed = model.world().flush();
-    match result {
-        Ok(Some(shown)) => writeln!(io::stdout(), "{shown}")?,
-        Ok(None) => {}
-        Err(Error::Trap(trap)) if trap.is_explicit_exit() => {}
-        Err(Error::Trap(trap)) if let Failure::Output(kind) = trap.failure => {
-            return Err(Stop::Output(kind.into()));
+    let streams = if io::IsTerminal::is_terminal(&io::stdout()) {
+        Streams::new(io::stdout(), io::stderr())
+    } else {
+        Streams::new(BufWriter::new(io::stdout()), io::stderr())
+    };
+    let words = &options.function[..];
+    let call = words.split_first().map_or(("main", words), |(function, texts)| (function, texts));
+    match runner(options).call(model, &setup, call, streams) {
+        Ok(_) if words.is_empty() => Ok(()),
+        Ok(shown) => Ok(writeln!(io::stdout(), "{shown}")?),
+        Err(RunError::Job(Error::Trap(trap))) if trap.is_explicit_exit() => Ok(()),
+        Err(RunError::Job(Error::Trap(trap))) if let Failure::Output(kind) = trap.failure => {
+            Err(Stop::Output(kind.into()))
         }
-        Err(error) => return Err(error.into()),
+        Err(RunError::Job(error)) => Err(error.into()),
+        Err(RunError::Output(error)) => Err(Stop::Output(error)),
+        Err(other) => Err(Stop::because(other)),
     }
-    Ok(flushed?)
 }
 
-/// Runs `main`, or else calls the function that `words` start with and shows its result.
-fn call(model: &mut Model, setup: &Setup, words: &[String]) -> Result<Option<String>, Error> {
-    let (function, texts) =
-        words.split_first().map_or(("main", words), |(function, texts)| (function, texts));
-    let (arguments, signature) =
-        (model.parse_arguments(function, texts)?, model.signature(function)?);
-    setup.apply(model)?;
-    let result = model.call(function, &arguments)?;
-    Ok((!words.is_empty()).then(|| model.show(&result, model.context()[signature.result])))
+pub fn runner(options: &Run) -> Runner {
+    let optimise = match (options.optimise, options.device) {
+        (Some(When::Always), _) => Optimise::Always,
+        // The interpreter is the reference, so by default nothing comes before it.
+        (Some(When::Never), _) | (None, Device::Interp) => Optimise::Never,
+        (Some(When::Auto) | None, _) => Optimise::Auto,
+    };
+    Runner { device: options.device.into(), optimise }
 }
 
 /// What the command line gives comes after what the file does, and so wins.
