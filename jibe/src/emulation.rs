@@ -37,7 +37,12 @@ pub struct Finished {
 impl Emulation<'_> {
     /// Runs it on a verified module. The console is the standard output, and a trace goes to the
     /// standard error.
-    pub fn run(self, mut cx: Context, module: ModuleId, streams: Streams) -> Result<Finished, RunError<Error>> {
+    pub fn run(
+        self,
+        mut cx: Context,
+        module: ModuleId,
+        streams: Streams,
+    ) -> Result<Finished, RunError<Error>> {
         let adapted = self.platform.needs().adapt(&mut cx, module);
         let model = adapted.and_then(|module| Model::new(cx, module));
         let model = model.map_err(|error| RunError::Job(error.into()))?;

@@ -68,14 +68,18 @@ impl Runner {
         streams: Streams,
         job: impl Fn(Box<dyn Engine>) -> Result<T, E>,
     ) -> Result<T, RunError<E>> {
-        let renewed = |cx, module| Model::new(cx, module).map_err(|error| RunError::Job(error.into()));
+        let renewed =
+            |cx, module| Model::new(cx, module).map_err(|error| RunError::Job(error.into()));
         let (module, _, cx) = model.module();
         if self.has_trial() {
             let (spare, held) = (cx.clone(), Held::new());
             let size = cx.all_instructions(module).count().try_into().unwrap_or(u32::MAX);
-            let deadline = Arc::new(Instant::now() + TRIAL_TIME + TRIAL_TIME_PER_INSTRUCTION * size);
+            let deadline =
+                Arc::new(Instant::now() + TRIAL_TIME + TRIAL_TIME_PER_INSTRUCTION * size);
             model.set_deadline(&deadline);
-            model.world().redirect(held.for_channel(Channel::Stdout), held.for_channel(Channel::Stderr));
+            model
+                .world()
+                .redirect(held.for_channel(Channel::Stdout), held.for_channel(Channel::Stderr));
             let result = job(Box::new(model));
             if result.is_ok() || Instant::now() <= *deadline {
                 held.release(streams)?;
@@ -85,7 +89,8 @@ impl Runner {
         }
         if self.optimise != Optimise::Never {
             let mut cx = std::mem::take(model.module().2);
-            let (module, origins) = optimised(&mut cx, module, host).map_err(RunError::Optimiser)?;
+            let (module, origins) =
+                optimised(&mut cx, module, host).map_err(RunError::Optimiser)?;
             model = renewed(cx, module)?.with_origins(origins);
         }
         model.world().redirect(streams.stdout, streams.stderr);
@@ -116,16 +121,23 @@ impl Runner {
     }
 
     fn has_trial(self) -> bool {
-        self.optimise == Optimise::Auto && matches!(self.device, DeviceKind::Auto | DeviceKind::Interp)
+        self.optimise == Optimise::Auto
+            && matches!(self.device, DeviceKind::Auto | DeviceKind::Interp)
     }
 
     fn engine(self, model: Model) -> Result<Box<dyn Engine>, String> {
         match self.device {
-            DeviceKind::Vulkan => Err("Vulkan runs only kernels; a model runs on `cpu` or `interp`".to_owned()),
+            DeviceKind::Vulkan => {
+                Err("Vulkan runs only kernels; a model runs on `cpu` or `interp`".to_owned())
+            }
             #[cfg(feature = "cpu")]
             DeviceKind::Cpu => compiled(model),
             #[cfg(feature = "cpu")]
-            DeviceKind::Auto if self.optimise != Optimise::Never && jibe_backend_cpu::is_supported() => compiled(model),
+            DeviceKind::Auto
+                if self.optimise != Optimise::Never && jibe_backend_cpu::is_supported() =>
+            {
+                compiled(model)
+            }
             #[cfg(not(feature = "cpu"))]
             DeviceKind::Cpu => Err("Jibe was built without its `cpu` feature".to_owned()),
             DeviceKind::Auto | DeviceKind::Interp => Ok(Box::new(model)),
@@ -143,7 +155,8 @@ pub(crate) fn interface(needs: &Needs, setup: &Setup, values: &[String]) -> Inte
     let Setup { stubs, calls, settings } = needs.setup_from(setup);
     let texts = stubs.iter().chain(&settings).map(|(_, value)| value).chain(&calls).chain(values);
     // A value such as `&PC` may name any register.
-    let fixed = if texts.into_iter().any(|text| text.contains('&')) { Globals::Lets } else { Globals::All };
+    let fixed =
+        if texts.into_iter().any(|text| text.contains('&')) { Globals::Lets } else { Globals::All };
     let called = calls.iter().map(|call| split_call(call).0.to_owned());
     let set = settings.iter().filter_map(|(path, _)| path.split('.').next()).map(str::to_owned);
     let implemented = needs.implemented.iter().map(|it| it.function.clone());
@@ -159,7 +172,11 @@ pub(crate) fn interface(needs: &Needs, setup: &Setup, values: &[String]) -> Inte
     }
 }
 
-fn optimised(cx: &mut Context, module: ModuleId, host: &InterfaceNames) -> Result<(ModuleId, Origins), String> {
+fn optimised(
+    cx: &mut Context,
+    module: ModuleId,
+    host: &InterfaceNames,
+) -> Result<(ModuleId, Origins), String> {
     let interface = host.resolve(cx, module);
     let explicit = sail::fix_exception(cx, module);
     let (marked, origins) = Origins::mark(cx, explicit);

@@ -1,6 +1,7 @@
 //! A random host program, and all that it sees of a module.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Sender, channel};
 
@@ -127,15 +128,36 @@ impl Host {
 
     /// What is printed, returned and left in registers. `cx` is a descendant of the host's context.
     pub fn observe(&self, cx: &Context, module: ModuleId) -> Result<String, String> {
-        let (mut cx, (sender, events)) = (cx.clone(), channel());
-        let mut declarations = Declarations::of(&cx, module);
-        declarations.instantiate(&mut cx, module);
-        let model = Model::new(cx, module).map_err(|error| error.to_string())?;
-        let mut run = Run { host: self, model, declarations, log: Log(sender) };
+        let model = Model::new(cx.clone(), module).map_err(|error| error.to_string())?;
+        self.watch(model, |model| Box::new(model), false)
+    }
+
+    /// The same on any engine, and with backtraces.
+    #[allow(dead_code)]
+    pub fn observe_in_full(
+        &self,
+        model: Model,
+        engine: impl FnOnce(Model) -> Box<dyn Engine>,
+    ) -> Result<String, String> {
+        self.watch(model, engine, true)
+    }
+
+    fn watch(
+        &self,
+        mut model: Model,
+        engine: impl FnOnce(Model) -> Box<dyn Engine>,
+        sees_frames: bool,
+    ) -> Result<String, String> {
+        let ((sender, events), declarations) = (channel(), model.declarations().clone());
+        let log = Log(sender);
+        model.world().redirect(log.clone(), log.clone());
+        let mut run = Run { host: self, engine: engine(model), declarations, log, sees_frames };
         run.all().map_err(|error| format!("the host cannot use it: {error}"))?;
         let line = |event| match event {
             Event::Printed(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
-            Event::Saw(what, values) => format!("{what}{}\n", show_all(&run.model, values.iter())),
+            Event::Saw(what, values) => {
+                format!("{what}{}\n", show_all(run.engine.model(), values.iter()))
+            }
         };
         Ok(events.try_iter().map(line).collect())
     }
@@ -143,36 +165,38 @@ impl Host {
 
 struct Run<'a> {
     host: &'a Host,
-    model: Model,
+    engine: Box<dyn Engine>,
     declarations: Declarations,
     log: Log,
+    sees_frames: bool,
 }
 
 impl Run<'_> {
     fn all(&mut self) -> Result<(), Error> {
-        self.model.world().redirect(self.log.clone(), self.log.clone());
         self.host.defines.iter().try_for_each(|&function| self.define(function))?;
-        let text = |(name, ty, value)| (name, self.model.show(&value, ty));
+        let text = |(name, ty, value)| (name, self.engine.model().show(&value, ty));
         let settings = self.settings(0).into_iter().map(text).collect();
-        let started = Setup { settings, ..Setup::default() }.apply(&mut self.model);
+        let setup = Setup { settings, ..Setup::default() };
+        let started =
+            self.engine.begin_setup(&setup).and_then(|()| self.engine.finish_setup(&setup));
         if !self.record("the start", started.map(|()| Value::Unit))? {
             return Ok(());
         }
         for (round, &function) in self.host.calls.iter().enumerate() {
-            let name = self.model.context()[function].0.to_string();
+            let name = self.engine.model().context()[function].0.to_string();
             let (types, mut rng) =
-                (self.model.signature(&name)?.parameters, self.rng(&name, round));
+                (self.engine.model().signature(&name)?.parameters, self.rng(&name, round));
             // Generic functions mostly expect their widths to agree.
             let width = [1, 5, 8, 32, 64, 65][rng.usize(..6)];
-            let types = self.model.context()[types].iter();
+            let types = self.engine.model().context()[types].iter();
             let arguments =
                 types.map(|&ty| self.value(&mut rng, ty, width)).collect::<Option<Vec<_>>>();
             let Some(arguments) = arguments else { continue };
             self.log.saw(format!("calling {name}"), arguments.clone());
-            let result = self.model.call(&name, &arguments);
+            let result = self.engine.call(&name, &arguments);
             self.record(&name, result)?;
             for (name, _, value) in self.settings(round + 1) {
-                self.model.set_register(&name, value)?;
+                self.engine.set_register(&name, value)?;
             }
         }
         Ok(())
@@ -189,13 +213,16 @@ impl Run<'_> {
                 self.log.saw(
                     format!("{what} fails: {}", without_instance(why.trim_end_matches('`'))),
                     Vec::new(),
-                )
+                );
+                for frame in trap.backtrace.iter().filter(|_| self.sees_frames) {
+                    self.log.saw(format!("{frame:?}"), Vec::new());
+                }
             }
             Err(error) => return Err(error),
         }
         for &(global, _) in &self.host.globals {
-            let name = spell(self.model.context(), global);
-            self.log.saw(format!("after {what}, {name} is"), vec![self.model.register(&name)?]);
+            let name = spell(self.engine.model().context(), global);
+            self.log.saw(format!("after {what}, {name} is"), vec![self.engine.register(&name)?]);
         }
         Ok(went_well)
     }
@@ -203,12 +230,14 @@ impl Run<'_> {
     /// New values for some globals. A `let` is set only before the start.
     fn settings(&self, round: usize) -> Vec<(String, Ctyp, Value)> {
         let setting = |&(global, is_register): &(NameId, bool)| {
-            let (name, ty) =
-                (spell(self.model.context(), global), *self.declarations.globals.get(&global)?);
+            let (name, ty) = (
+                spell(self.engine.model().context(), global),
+                *self.declarations.globals.get(&global)?,
+            );
             let mut rng = self.rng(&name, round);
             let is_set = self.host.sets_globals && (is_register || round == 0) && rng.u8(..3) == 0;
             let value = self.value(&mut rng, ty, 8).filter(|_| is_set)?;
-            Some((name, self.model.context()[ty], value))
+            Some((name, self.engine.model().context()[ty], value))
         };
         self.host.globals.iter().filter_map(setting).collect()
     }
@@ -218,7 +247,8 @@ impl Run<'_> {
         const ROUNDS: usize = 3;
         // A pass may remove what is never called.
         let Some(signature) = self.declarations.signatures.get(&function) else { return Ok(()) };
-        let (cx, touches) = (self.model.context(), self.host.interface.touches.get(&function));
+        let (cx, touches) =
+            (self.engine.model().context(), self.host.interface.touches.get(&function));
         let name = cx[function].0.to_string();
         let values = |of: &str, ty| {
             let value = |round| self.value(&mut self.rng((&name, of), round), ty, 8);
@@ -227,24 +257,27 @@ impl Run<'_> {
         let (results, mut writes) = (values("", signature.result), Vec::new());
         for &(global, is_register) in &self.host.globals {
             if is_register && touches.is_none_or(|touched| touched.contains(&global)) {
-                let register = self.model.find_register(&spell(cx, global))?;
+                let register = self.engine.find_register(&spell(cx, global))?;
                 let new = values(&spell(cx, global), self.declarations.globals[&global]);
                 writes.extend(new.map(|new| (register, new)));
             }
         }
         let (log, what, calls) =
             (self.log.clone(), format!("the host's {name} sees"), AtomicUsize::new(1));
-        self.model.define(&name, move |state, arguments| {
-            let round = calls.fetch_add(1, Ordering::Relaxed) % ROUNDS;
-            let mut seen = arguments.to_vec();
-            for (register, new) in &writes {
-                seen.push(state.get(*register));
-                state.set(*register, new[round].clone());
-            }
-            log.saw(what.clone(), seen);
-            let results = results.as_ref().ok_or(jibe_interp::Failure::Undefined)?;
-            Ok(results[round].clone())
-        })
+        self.engine.implement(
+            &name,
+            Arc::new(move |state, arguments| {
+                let round = calls.fetch_add(1, Ordering::Relaxed) % ROUNDS;
+                let mut seen = arguments.to_vec();
+                for (register, new) in &writes {
+                    seen.push(state.get(*register));
+                    state.set(*register, new[round].clone());
+                }
+                log.saw(what.clone(), seen);
+                let results = results.as_ref().ok_or(jibe_interp::Failure::Undefined)?;
+                Ok(results[round].clone())
+            }),
+        )
     }
 
     fn rng(&self, purpose: impl Hash, round: usize) -> Rng {
@@ -255,7 +288,7 @@ impl Run<'_> {
 
     /// An integer is small, or too large to be a size, so that no call takes long.
     fn value(&self, rng: &mut Rng, ty: CtypId, width: u32) -> Option<Value> {
-        let cx = self.model.context();
+        let cx = self.engine.model().context();
         let all = |rng: &mut Rng, types: Vec<CtypId>| -> Option<Vec<_>> {
             types.into_iter().map(|ty| self.value(rng, ty, width)).collect()
         };

@@ -11,13 +11,19 @@ use crate::Stop;
 use crate::arguments::{Device, Form, Input};
 use crate::terminal::{Diagnostics, HEADING};
 
+impl From<Device> for DeviceKind {
+    fn from(device: Device) -> Self {
+        match device {
+            Device::Auto => Self::Auto,
+            Device::Vulkan => Self::Vulkan,
+            Device::Cpu => Self::Cpu,
+            Device::Interp => Self::Interp,
+        }
+    }
+}
+
 pub fn open(input: &Input, job_bytes: Option<u64>, diagnostics: &Diagnostics) -> Result<DeviceRef> {
-    let kind = match input.device {
-        Device::Auto => DeviceKind::Auto,
-        Device::Vulkan => DeviceKind::Vulkan,
-        Device::Cpu => DeviceKind::Cpu,
-        Device::Interp => DeviceKind::Interp,
-    };
+    let kind = input.device.into();
     let cache_folder = dirs::cache_dir().map(|folder| folder.join("jibe"));
     let device = DeviceRequest { kind, job_bytes, cache_folder }.open_or_explain(|why| {
         diagnostics.warning(format_args!("using the interpreter, which is slow: {why}"))

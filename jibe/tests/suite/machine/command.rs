@@ -4,7 +4,6 @@ use std::io::Read;
 use std::process::Command;
 
 use expect_test::{Expect, expect};
-use jibe::TRIAL_STEPS;
 use jibe::machine::Program;
 
 use super::assembler::*;
@@ -25,12 +24,14 @@ fn transcript(model: &str, program: &[u8], options: &str) -> String {
     format!("{stdout}{}, status {status}", stderr.trim_end())
 }
 
-/// It must not matter whether the model is optimised.
+/// It must not matter what runs the model, or whether it is optimised.
 fn check(model: &str, code: &Assembler, options: &str, expected: Expect) {
-    let [auto, always, never] = ["auto", "always", "never"].map(|when| {
-        transcript(model, &code.elf().bytes(), &format!("--optimise {when} {options}"))
-    });
-    assert_eq!([&auto, &always], [&never; 2]);
+    let on =
+        |engine| transcript(model, &code.elf().bytes(), &format!("--device {engine} {options}"));
+    let never = on("interp");
+    for engine in ["auto", "cpu", "cpu --optimise never", "interp --optimise always"] {
+        assert_eq!(on(engine), never, "on {engine}");
+    }
     expected.assert_eq(&never);
 }
 
@@ -69,7 +70,7 @@ fn a_program_prints_and_ends_with_its_code() {
 fn a_long_program_prints_once() {
     let code = assemble(|code| {
         code.print("before\n");
-        (0..TRIAL_STEPS).for_each(|_| code.addi(ZERO, ZERO, 0));
+        (0..10_000).for_each(|_| code.addi(ZERO, ZERO, 0));
         code.print("after\n");
         code.exit(0);
     });

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jibe::interp::Setup;
 use jibe::ir::{Context, parse};
 use jibe::machine::{Ending, ExitCode, Limits, Program, RiscV};
-use jibe::{Emulation, Optimise};
+use jibe::{DeviceKind, Emulation, Optimise, Runner, Streams};
 
 use super::assembler::Opcode::*;
 use super::assembler::*;
@@ -36,20 +36,23 @@ pub fn models() -> impl Iterator<Item = ModelFile> {
     })
 }
 
+pub const INTERPRETED: Runner = Runner { device: DeviceKind::Interp, optimise: Optimise::Never };
+pub const COMPILED: Runner = Runner { device: DeviceKind::Cpu, optimise: Optimise::Always };
+
 impl ModelFile {
     /// Of a program that must succeed.
-    pub fn signature(&self, code: &Assembler, optimise: Optimise) -> Vec<u64> {
-        self.signature_after(&Setup::default(), code, optimise)
+    pub fn signature(&self, code: &Assembler, runner: Runner) -> Vec<u64> {
+        self.signature_after(&Setup::default(), code, runner)
     }
 
-    fn signature_after(&self, setup: &Setup, code: &Assembler, optimise: Optimise) -> Vec<u64> {
+    fn signature_after(&self, setup: &Setup, code: &Assembler, runner: Runner) -> Vec<u64> {
         let mut cx = Context::default();
         let module = parse(&mut cx, &std::fs::read_to_string(&self.path).unwrap()).unwrap().module;
         let program = &Program::parse(&code.elf().bytes()).unwrap();
         let platform = &RiscV::find(&cx, module, program, Default::default()).unwrap();
         let limits = Limits { steps: Some(100_000), interrupted: None };
-        let emulation = Emulation { platform, program, setup, limits, optimise };
-        let mut finished = emulation.run(cx, module, io::sink(), io::sink()).unwrap();
+        let emulation = Emulation { platform, program, setup, limits, runner };
+        let mut finished = emulation.run(cx, module, Streams::new(io::sink(), io::sink())).unwrap();
         assert_eq!(finished.outcome.ending, Ending::Exited(ExitCode::SUCCESS), "{}", self.name);
         let state = finished.machine.engine().state();
         doublewords(&state.read_memory(SIGNATURE, code.logged_bytes as usize))
@@ -126,8 +129,8 @@ fn reservations_floats_traps_and_paging_work_on_every_model() {
 
         let (illegal_instruction, load_page_fault) = (2, 13);
         let expected = [0, 1, 0x3FB5_04F3, 1, illegal_instruction, 77, load_page_fault];
-        for optimise in [Optimise::Never, Optimise::Always] {
-            assert_eq!(model.signature(&code, optimise), expected, "{}", model.name);
+        for runner in [INTERPRETED, COMPILED] {
+            assert_eq!(model.signature(&code, runner), expected, "{}", model.name);
         }
     }
 }
@@ -143,8 +146,8 @@ fn a_setting_of_the_platform_can_be_set_or_stubbed() {
             true => Setup { settings: off("rv_enable_fdext"), ..Setup::default() },
             false => Setup { stubs: off("sys_enable_fdext"), ..Setup::default() },
         };
-        assert_eq!(model.signature(&code, Optimise::Never)[0] & MISA_F, MISA_F);
-        assert_eq!(model.signature_after(&setup, &code, Optimise::Always)[0] & MISA_F, 0);
+        assert_eq!(model.signature(&code, INTERPRETED)[0] & MISA_F, MISA_F);
+        assert_eq!(model.signature_after(&setup, &code, COMPILED)[0] & MISA_F, 0);
     }
 }
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use jibe::interp::{self, Engine, Entry, Setup, State, Value};
 use jibe::ir::{Context, parse};
 use jibe::machine::*;
-use jibe::{Emulation, Optimise};
+use jibe::{Emulation, Streams};
+
+use super::models::{COMPILED, INTERPRETED};
 
 use super::elf::Elf;
 
@@ -89,11 +91,12 @@ fn another_platform_runs_another_isa() {
     let segments = vec![(0x10, vec![1, 50, 2, 50, 4, 50])];
     let elf = Elf { word: 4, machine: 0, segments, symbols: Vec::new() };
     let (program, setup) = (&Program::parse(&elf.bytes()).unwrap(), &Setup::default());
-    for optimise in [Optimise::Never, Optimise::Always] {
+    for runner in [INTERPRETED, COMPILED] {
         let mut cx = Context::default();
         let module = parse(&mut cx, ADDER).unwrap().module;
-        let emulation = Emulation { platform, program, setup, limits: Limits::default(), optimise };
-        let outcome = emulation.run(cx, module, io::sink(), io::sink()).unwrap().outcome;
+        let emulation = Emulation { platform, program, setup, limits: Limits::default(), runner };
+        let outcome =
+            emulation.run(cx, module, Streams::new(io::sink(), io::sink())).unwrap().outcome;
         let ending = Ending::Exited(ExitCode(14));
         assert_eq!(outcome, Outcome { ending, steps: 4, pc: Address(0x18) });
     }

@@ -2,11 +2,11 @@
 
 use std::process::Command;
 
-use jibe::Optimise;
+use jibe::Runner;
 
 use super::assembler::Opcode::*;
 use super::assembler::*;
-use super::models::{ModelFile, models};
+use super::models::{COMPILED, INTERPRETED, ModelFile, models};
 use super::random::RandomProgram;
 use crate::command::folder;
 use crate::support::has_tool;
@@ -47,11 +47,11 @@ pub fn doublewords(bytes: &[u8]) -> Vec<u64> {
     bytes.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect()
 }
 
-fn compare(model: &ModelFile, seed: u64, optimise: Optimise) {
+fn compare(model: &ModelFile, seed: u64, runner: Runner) {
     let RandomProgram { mut code, origins, .. } = RandomProgram::new(seed, 3000);
     let expected = signature_on_qemu(code.clone());
     code.exit(0);
-    let found = model.signature(&code, optimise);
+    let found = model.signature(&code, runner);
     assert_eq!([found.len(), expected.len()], [origins.len(); 2]);
     for ((found, expected), origin) in found.into_iter().zip(expected).zip(origins) {
         let word = code.word_at(origin);
@@ -70,7 +70,7 @@ fn random_programs_give_what_they_do_on_qemu() {
     }
     for model in models().filter(|model| model.xlen == 64) {
         for seed in 0..seeds() {
-            compare(&model, seed, if seed == 0 { Optimise::Never } else { Optimise::Always });
+            compare(&model, seed, if seed == 0 { INTERPRETED } else { COMPILED });
         }
     }
 }
