@@ -5,14 +5,16 @@
 //! `generate` and `propagate` depend only on the bits of earlier steps, so scanning and lexing in
 //! turn makes at least one more step exact each time; in practice the first guess already is.
 
-use jibe_kernel::{Val, Word};
+use jibe_kernel::{Val, Var, Word};
 
 use crate::bits::{last, only_if, run};
 
-/// The carry into a word, and out of it so far.
+/// The carry of a loop over words. The loop's one use of a grammar takes it past each word.
 pub(crate) struct Carries<W> {
-    incoming: Val<W>,
-    outgoing: Val<W>,
+    /// Each is 0 or 1. To pack and unpack them for each word would cost more than the steps do.
+    bits: [Var<W>; u32::BITS as usize],
+    /// The set of the bits that a step owns.
+    owned: u32,
     next_bit: u32,
     /// Each mask that marks pass through, and the bits of the steps that use it.
     lanes: Vec<(Val<W>, u32)>,
@@ -27,11 +29,13 @@ impl<W: Word> Carries<W> {
     pub(crate) const AT_START: u32 = 1;
 
     pub(crate) fn new(incoming: Val<u32>) -> Self {
-        Self { incoming: incoming.cast(), outgoing: W::ZERO.into(), next_bit: 1, lanes: Vec::new() }
+        let bits = std::array::from_fn(|bit| Var::new(((incoming >> bit as u32) & 1).cast::<W>()));
+        Self { bits, owned: 0, next_bit: 1, lanes: Vec::new() }
     }
 
     pub(crate) fn outgoing(&self) -> Val<u32> {
-        self.outgoing.cast()
+        let owned = (0..u32::BITS).filter(|bit| self.owned >> bit & 1 == 1);
+        owned.fold(0.into(), |all, bit| all | (self.take(bit).cast::<u32>() << bit))
     }
 
     /// The bits whose incoming value reaches the end of the word.
@@ -49,8 +53,9 @@ impl<W: Word> Carries<W> {
     /// The bytes right after the marks.
     pub(crate) fn next(&mut self, marks: Val<W>) -> Val<W> {
         let bit = self.new_bit();
+        let next = (marks << 1) + self.take(bit);
         self.give(bit, last(marks));
-        (marks << 1) | self.take(bit)
+        next
     }
 
     /// The first byte after each mark that is not in the lane; no mark may be in it. Within the
@@ -67,7 +72,7 @@ impl<W: Word> Carries<W> {
 
     fn past_with(&mut self, bit: u32, marks: Val<W>, lane: Lane) -> Val<W> {
         let through = self.enter(bit, lane);
-        let sum = through + ((marks << 1) | self.take(bit));
+        let sum = through + ((marks << 1) + self.take(bit));
         self.give(bit, last(marks | (through & !sum)));
         sum
     }
@@ -85,7 +90,7 @@ impl<W: Word> Carries<W> {
 
     /// Whether the latest step carries into the next word.
     pub(crate) fn latest(&self) -> Val<bool> {
-        ((self.outgoing >> (self.next_bit - 1)) & W::ONE).any()
+        self.take(self.next_bit - 1).any()
     }
 
     fn new_bit(&mut self) -> u32 {
@@ -100,10 +105,11 @@ impl<W: Word> Carries<W> {
     }
 
     fn take(&self, bit: u32) -> Val<W> {
-        (self.incoming >> bit) & W::ONE
+        self.bits[bit as usize].get()
     }
 
     fn give(&mut self, bit: u32, value: Val<W>) {
-        self.outgoing = self.outgoing | (value << bit);
+        self.owned |= 1 << bit;
+        self.bits[bit as usize].set(value);
     }
 }

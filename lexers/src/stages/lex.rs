@@ -51,35 +51,39 @@ pub(super) struct Lexed<W> {
 
 type Results<W> = (Out<[W; 2]>, Out<Effect>, Out<Notes<W>>);
 type Starts = (Out<u32>, Out<u32>);
+/// `(their number, the tiles)`, in no order.
+type WrongGuesses = (Out<u32>, Out<u32>);
 
 pub(super) struct Lex<W: Word> {
     device: DeviceRef,
-    /// `(text, whether the carries are known, carries, results)`.
-    tiles: Map<(Text<W>, Val<bool>, In<u32>, Results<W>)>,
+    /// `(text, whether to lex only the wrong guesses, those, their true carries, results)`.
+    tiles: Map<(Text<W>, Val<bool>, In<u32>, In<u32>, Results<W>)>,
     effects: Scan<Effect>,
-    /// `(text, the batch's carry and state, prefixes, notes, starts, count of wrong guesses)`.
-    starts: Map<(Text<W>, Val<(u32, u32)>, In<Effect>, In<Notes<W>>, Starts, Out<u32>)>,
+    /// `(text, the batch's carry and state, prefixes, notes, starts, wrong guesses)`.
+    starts: Map<(Text<W>, Val<(u32, u32)>, In<Effect>, In<Notes<W>>, Starts, WrongGuesses)>,
 }
 
 impl<W: Word> Lex<W> {
     pub(super) fn new(device: &DeviceRef, plan: Plan) -> Self {
         let nothing =
             Effect { propagate: u32::MAX, transition: Transition::IDENTITY, ..Effect::default() };
-        let tiles = move |index,
-                          (text, is_known, carries, results): (
+        let tiles = move |job,
+                          (text, is_again, wrong, carries, results): (
             Text<W>,
-            Val<bool>,
+            _,
             In<u32>,
-            Results<W>,
+            In<u32>,
+            _,
         )| {
-            let (carry, must_run) = (Var::new(0), Var::new(true));
-            when(is_known, || {
-                carry.set(carries.load(index));
-                must_run.set(carry.get().ne(results.2.load(index).parts().assumed_carry));
-            });
-            when(must_run.get(), || {
-                lex_tile(plan, &text.tile(plan.tiling, index), is_known, carry, results)
-            });
+            let index = Var::<u32>::new(job);
+            when(is_again, || index.set(wrong.load(job)));
+            let (tile, carry) = (text.tile(plan.tiling, index.get()), Var::new(0));
+            if_else(
+                is_again,
+                || carry.set(carries.load(tile.index)),
+                || carry.set(guess_carry(plan, &tile)),
+            );
+            lex_tile(plan, &tile, carry.get(), results);
         };
         Self {
             device: device.clone(),
@@ -103,17 +107,17 @@ impl<W: Word> Lex<W> {
             (Buffer::undefined(device, tiles)?, Buffer::undefined(device, tiles)?);
         let (mut carries, mut states) =
             (Buffer::undefined(device, tiles)?, Buffer::undefined(device, tiles)?);
+        let (mut wrong, mut jobs) = (Buffer::undefined(device, tiles)?, tiles);
         // Each round makes one more bit of the carries exact, if not all of them.
         for round in 0..=u32::BITS {
-            self.tiles
-                .run(tiles, (batch, round > 0, &carries, (&mut mask, &mut effects, &mut notes)))?;
-            let (prefixes, mut wrong) = (self.effects.run(&effects)?, Buffer::zeroed(device, 1)?);
-            let entry = (resume.carry, resume.state);
-            self.starts.run(
-                tiles,
-                (batch, entry, &prefixes, &notes, (&mut carries, &mut states), &mut wrong),
-            )?;
-            if wrong.get(0)? == 0 {
+            let results = (&mut mask, &mut effects, &mut notes);
+            self.tiles.run(jobs, (batch, round > 0, &wrong, &carries, results))?;
+            let (prefixes, mut count) = (self.effects.run(&effects)?, Buffer::zeroed(device, 1)?);
+            let (entry, starts) = ((resume.carry, resume.state), (&mut carries, &mut states));
+            self.starts
+                .run(tiles, (batch, entry, &prefixes, &notes, starts, (&mut count, &mut wrong)))?;
+            jobs = count.get(0)?;
+            if jobs == 0 {
                 let whole = prefixes.last()?;
                 resume.carry = whole.generate ^ (whole.propagate & resume.carry);
                 resume.state = whole.transition >> (resume.state % State::RAW * 4) & 7;
@@ -131,35 +135,29 @@ impl<W: Word> Lex<W> {
     }
 }
 
-fn lex_tile<W: Word>(
-    plan: Plan,
-    tile: &Tile<W>,
-    is_known: Val<bool>,
-    carry: Var<u32>,
-    results: Results<W>,
-) {
+fn guess_carry<W: Word>(plan: Plan, tile: &Tile<W>) -> Val<u32> {
+    let mut carries = Carries::new(0.into());
+    plan.grammar.events(tile, tile.first_word - 1, &mut carries);
+    tile.starts_file.select::<u32>(Carries::<W>::AT_START, carries.outgoing())
+}
+
+fn lex_tile<W: Word>(plan: Plan, tile: &Tile<W>, assumed_carry: Val<u32>, results: Results<W>) {
     let (mask, effects, notes) = results;
-    let (assumed, propagate) = (Var::<u32>::new(carry.get()), Var::new(u32::MAX));
+    let (mut carries, propagate) = (Carries::new(assumed_carry), Var::new(u32::MAX));
     let tracks = Tracks::new(tile.starts_file);
     let [late_openers, guess_in_code, may_close_raw, raw_openers, slashes] =
         [W::ZERO; 5].map(Var::<W>::new);
     let ends_with_slash = Var::new(false);
 
-    // Step 0 reads the word before the tile, only for its carry.
-    let read_word = |step: Val<u32>, word: Val<u32>, result: Var<[W; 2]>| {
-        let mut carries = Carries::new(carry.get());
-        let events = plan.grammar.events(tile, word, &mut carries);
-        carry.set(
-            (step.none() & tile.starts_file)
-                .select::<u32>(Carries::<W>::AT_START, carries.outgoing()),
-        );
-        when(step.none(), || assumed.set(carry.get()));
-        when(step.any(), || {
+    for_range(0, plan.tiling.words, |step| {
+        let (word, result) = (tile.first_word + step, Var::new([W::ZERO; 2]));
+        when((word * W::BITS).lt(tile.file_end), || {
+            let events = plan.grammar.events(tile, word, &mut carries);
             let guess = tracks.advance(&events);
             let (word_mask, is_late) = provisional_mask(&events, &guess, tile.within_file(word));
             result.set(word_mask.packed());
 
-            let own_bit = at::<W>(step - 1);
+            let own_bit = at::<W>(step);
             let note = |words: Var<W>, holds| words.update(|words| words | only_if(holds, own_bit));
             note(late_openers, is_late);
             note(guess_in_code, guess.state.eq(State::Code));
@@ -169,16 +167,12 @@ fn lex_tile<W: Word>(
             ends_with_slash.set(events.ends_with_slash);
             propagate.update(|propagate| propagate & carries.propagated());
         });
-    };
-    for_range(is_known.to_word::<u32>(), plan.tiling.words + 1, |step| {
-        let (word, result) = (tile.first_word + step - 1, Var::new([W::ZERO; 2]));
-        when(step.none() | (word * W::BITS).lt(tile.file_end), || read_word(step, word, result));
-        when(step.any(), || mask.store(word, result.get()));
+        mask.store(word, result.get());
     });
 
     let propagate = only_if(!tile.starts_file, propagate.get());
     let effect = EffectParts {
-        generate: carry.get() ^ (propagate & assumed.get()),
+        generate: carries.outgoing() ^ (propagate & assumed_carry),
         propagate,
         transition: tracks.transition.get(),
         has_raw_openers: raw_openers.get().any(),
@@ -188,7 +182,7 @@ fn lex_tile<W: Word>(
         late_openers: late_openers.get(),
         guess_in_code: guess_in_code.get(),
         may_close_raw: may_close_raw.get(),
-        assumed_carry: assumed.get(),
+        assumed_carry,
         has_slash: slashes.get().any(),
         ends_with_slash: ends_with_slash.get(),
     };
@@ -254,7 +248,7 @@ fn find_start<W: Word>(
     prefixes: In<Effect>,
     notes: In<Notes<W>>,
     (carries, states): Starts,
-    wrong_guesses: Out<u32>,
+    (wrong_count, wrong_tiles): WrongGuesses,
 ) {
     let ((carry, state), prefix) = (entry.parts(), prefixes.load(tile.index).parts());
     let carry = tile
@@ -266,6 +260,6 @@ fn find_start<W: Word>(
         tile.starts_file.select::<u32>(State::Code, Transition(prefix.transition).apply(state)),
     );
     when(carry.ne(notes.load(tile.index).parts().assumed_carry), || {
-        _ = wrong_guesses.atomic(Atomic::Add, 0, 1)
+        wrong_tiles.store(wrong_count.atomic(Atomic::Add, 0, 1), tile.index);
     });
 }

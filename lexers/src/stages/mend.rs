@@ -86,14 +86,13 @@ pub(super) fn follow_tile<W: Word>(
     pairing: Option<Pairing>,
     each_word: impl FnOnce(Val<u32>, &Events<W>, &Walked<W>) -> Val<bool>,
 ) -> Val<u32> {
-    let (carry, step) = (Var::<u32>::new(carry), Var::new(0));
+    let (mut carries, step) = (Carries::new(carry), Var::new(0));
     let state = Var::<u32>::new(tile.starts_file.select::<u32>(State::Code, state));
     // Opener 0 is the one that an earlier batch left open.
     let raw = pairing
         .map(|(ends, openers_before)| (ends, Var::<u32>::new(openers_before.load(tile.index) + 1)));
     repeat(|| {
         let word = tile.first_word + step.get();
-        let mut carries = Carries::new(carry.get());
         let events = plan.grammar.events(tile, word, &mut carries);
         let strings = raw.map(|(ends, next)| RawStrings {
             ends,
@@ -106,7 +105,6 @@ pub(super) fn follow_tile<W: Word>(
         if let Some((_, next_opener)) = raw {
             next_opener.update(|next| next + events.opens_raw.count_ones());
         }
-        carry.set(carries.outgoing());
         state.set(walked.state);
         step.update(|step| step + 1);
         goes_on & step.get().lt(plan.tiling.words) & ((word + 1) * W::BITS).lt(tile.file_end)

@@ -116,12 +116,11 @@ fn list_openers<W: Word>(
 ) {
     let (text, effects, carries) = lexed;
     when(effects.load(index).parts().has_raw_openers, || {
-        let (tile, carry) = (text.tile(plan.tiling, index), Var::<u32>::new(carries.load(index)));
+        let (tile, mut carries) =
+            (text.tile(plan.tiling, index), Carries::new(carries.load(index)));
         for_range(tile.first_word, tile.first_word + plan.tiling.words, |word| {
-            let mut carries = Carries::new(carry.get());
             let events = plan.grammar.events(&tile, word, &mut carries);
             for_each_bit(events.opens_raw, |bit| emit(word * W::BITS + bit));
-            carry.set(carries.outgoing());
         });
     });
 }
