@@ -51,6 +51,8 @@ impl Jit {
             ("enable_multi_ret_implicit_sret", "true"),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
+            // Tail calls need it.
+            ("preserve_frame_pointers", "true"),
             ("unwind_info", "false"),
         ] {
             flags.set(name, value).map_err(|why| refused(&why))?;

@@ -66,7 +66,7 @@ pub use instr::{BodyId, Call, Callee, Case, Destination, Init, Instr, InstrId, I
 pub use location::{Location, LocationId, Position};
 pub use name::{Channel, Ident, IdentId, Name, NameId, NameKind, Text, TextId};
 pub use op::Op;
-pub use parse::{Form, MAX_NESTING, Offsets, Parsed, SyntaxError, parse, unescape};
+pub use parse::{Form, MAX_NESTING, Offsets, Parsed, SyntaxError, parse, parse_beside, unescape};
 pub use primitive::{Atomic, ByteSet, Primitive};
 pub use print::{MAX_INDENT_DEPTH, Printable, Printed, READABLE_VERSION, spell_bits};
 pub use statements::{Statement, Statements};

@@ -6,6 +6,9 @@ use jibe_interp::{Engine, Setup};
 
 use crate::{Address, Error, ExitCode, Platform, Processor, Program};
 
+/// An interrupt waits for at most so many steps.
+const BATCH_STEPS: u64 = 1024;
+
 /// A computer that can be run, stopped and run on.
 pub struct Machine {
     engine: Box<dyn Engine>,
@@ -83,12 +86,12 @@ impl Machine {
                 None if limits.steps.is_some_and(|most| *steps >= most) => break Ending::StepLimit,
                 None => {}
             }
-            *exit_code = processor.step(&mut **engine, *steps).map_err(|cause| Error::Step {
+            let end = limits.steps.unwrap_or(u64::MAX).min(*steps + BATCH_STEPS);
+            *exit_code = processor.run(&mut **engine, steps, end).map_err(|cause| Error::Step {
                 pc: processor.pc(&mut **engine),
                 steps: *steps,
                 cause,
             })?;
-            *steps += 1;
         };
         Ok(Outcome { ending, steps: *steps, pc: processor.pc(&mut **engine) })
     }

@@ -15,6 +15,8 @@ pub struct Needs {
     pub implemented: Vec<Implemented>,
     /// Its settings.
     pub constants: Vec<Constant>,
+    /// Readable Jib to add to the model, whose names it may use.
+    pub definitions: String,
     /// The functions that must go on past their `exit()`, which only cuts a symbolic run short.
     pub exits_ignored_in: Vec<String>,
 }
@@ -73,7 +75,12 @@ impl Needs {
         for (constant, &val) in self.constants.iter().zip(&replaced) {
             definitions.push(constant.definition(cx, val)?);
         }
-        Ok(cx.list(definitions))
+        let adapted = cx.list(definitions);
+        if self.definitions.is_empty() {
+            return Ok(adapted);
+        }
+        let unfit = |why| Error::BadValue(format!("in the platform's definitions: {why}"));
+        Ok(parse_beside(cx, adapted, &self.definitions).map_err(unfit)?.module)
     }
 
     /// A user's set-up, with a stub for each setting of a [register](Constant::register) that a

@@ -22,11 +22,13 @@ pub trait Processor {
     /// its memory.
     fn reset(&mut self, engine: &mut dyn Engine) -> Result<(), Error>;
 
-    /// Takes the step that has this number, from 0. There is a code once the program has ended.
-    fn step(
+    /// Takes one step or more, and counts each in `steps`, which must not pass `end`. There is a
+    /// code once the program has ended.
+    fn run(
         &mut self,
         engine: &mut dyn Engine,
-        number: u64,
+        steps: &mut u64,
+        end: u64,
     ) -> Result<Option<ExitCode>, jibe_interp::Error>;
 
     /// Where the next instruction is.

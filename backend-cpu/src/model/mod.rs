@@ -85,7 +85,7 @@ impl CompiledModel {
     /// The model, to change what its calls mean.
     fn reopen(&mut self) -> &mut Model {
         self.doors.fill_with(|| None);
-        self.runtime.store.forget_functions();
+        self.runtime.forget_code();
         self.runtime.store.unload()
     }
 

@@ -4,6 +4,7 @@
 //! its frames to the [`Trap`] and returns, so nothing unwinds, and no signal is ever raised.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -25,12 +26,25 @@ pub(super) struct Runtime {
     pub(super) slow_calls: PrimaryMap<SlowCallId, SlowCall>,
     /// The functions, without `throw` and `try`.
     pub(super) bodies: Declarations,
-    /// By [`Entry::index`], those that compiled code calls.
-    pub(super) callees: Vec<Option<Entry>>,
+    /// Each with the address of its code, which is zero until it first runs.
+    pub(super) units: PrimaryMap<UnitId, (Unit, Box<Cell<u64>>)>,
+    /// By [`Entry::index`].
+    functions: Vec<Option<UnitId>>,
     pub(super) jit: Jit,
     /// Why the open calls are returning.
     pub(super) stop: Option<Stop>,
 }
+
+/// What is compiled at one time.
+#[derive(Clone)]
+pub(super) enum Unit {
+    Function(Entry),
+    Arm(translate::Arm),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct UnitId(u32);
+entity_impl!(UnitId);
 
 pub(super) enum Stop {
     Trap(Trap),
@@ -47,12 +61,10 @@ pub(super) struct Site {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(transparent)]
 pub(super) struct SiteId(u32);
 entity_impl!(SiteId);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(transparent)]
 pub(super) struct SlowCallId(u32);
 entity_impl!(SlowCallId);
 
@@ -62,7 +74,8 @@ impl Runtime {
         let explicit = jibe_passes::sail::fix_exception(cx, module);
         Self {
             bodies: Declarations::of(cx, explicit),
-            callees: vec![None; store.model.declarations().signatures.len()],
+            units: PrimaryMap::new(),
+            functions: vec![None; store.model.declarations().signatures.len()],
             constants: Heap::default(),
             sites: PrimaryMap::new(),
             slow_calls: PrimaryMap::new(),
@@ -70,6 +83,22 @@ impl Runtime {
             store,
             jit,
         }
+    }
+
+    pub(super) fn add_unit(&mut self, unit: Unit) -> UnitId {
+        self.units.push((unit, Box::default()))
+    }
+
+    pub(super) fn unit_of(&mut self, function: Entry) -> UnitId {
+        let known = self.functions[function.index()];
+        let unit = known.unwrap_or_else(|| self.add_unit(Unit::Function(function)));
+        *self.functions[function.index()].insert(unit)
+    }
+
+    /// Makes each function be compiled again. No call may be open.
+    pub(super) fn forget_code(&mut self) {
+        self.functions.fill(None);
+        (self.units, self.sites, self.slow_calls) = Default::default();
     }
 
     /// The words of a value that code may hold, unless it does not fit the layout.
@@ -112,10 +141,14 @@ macro_rules! helpers {
 }
 
 helpers! { runtime;
-    /// Fills the function's place in the table, and gives a status.
-    Compile(function) {
-        let function = runtime.callees[function as usize];
-        runtime.guarded(|runtime| translate::function(runtime, function.ok_or(Failure::Undefined)?))
+    /// Fills in the address of a unit, and gives a status.
+    Compile(unit) {
+        runtime.guarded(|runtime| {
+            let unit = UnitId(unit as u32);
+            let address = translate::unit(runtime, runtime.units[unit].0.clone())?;
+            runtime.units[unit].1.set(address as u64);
+            Ok(())
+        })
     }
     /// Works on so many words at an address, and gives a status.
     Slow(call, words, count) {

@@ -7,7 +7,7 @@ use std::io::Write;
 
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
-use jibe_interp::{Entry, Failure, Model, Register, State, Value};
+use jibe_interp::{Failure, Model, Register, State, Value};
 use jibe_ir::{Channel, NameId};
 
 use super::heap::Heap;
@@ -46,8 +46,6 @@ pub(super) struct Store {
     registers: Vec<Register>,
     by_name: HashMap<NameId, Register>,
     globals: Vec<Global>,
-    /// The address of each function, or zero until it is compiled.
-    functions: Static,
     is_loaded: bool,
 }
 
@@ -66,8 +64,6 @@ impl Store {
             statics.resize(start.0 + layouts[layout].size.words(), 0);
             Global { layout, start }
         }));
-        let functions = Static(statics.len());
-        statics.resize(functions.0 + model.declarations().signatures.len(), 0);
         Self {
             registers: model.globals().map(|(register, ..)| register).collect(),
             by_name: model.globals().map(|(register, name, _)| (name, register)).collect(),
@@ -77,7 +73,6 @@ impl Store {
             layouts,
             statics,
             globals,
-            functions,
         }
     }
 
@@ -87,14 +82,6 @@ impl Store {
 
     pub(super) fn global(&self, register: Register) -> Global {
         self.globals[register.index()]
-    }
-
-    pub(super) fn address_of(&self, function: Entry) -> Static {
-        Static(self.functions.0 + function.index())
-    }
-
-    pub(super) fn forget_functions(&mut self) {
-        self.statics[self.functions.0..].fill(0);
     }
 
     pub(super) fn marshal(&self) -> Marshal<'_> {
@@ -138,8 +125,8 @@ impl Store {
     /// Frees what failed calls have left behind. No call may be open.
     pub(super) fn sweep(&mut self) {
         self.unload();
-        let first = self.globals.first().map_or(self.functions, |global| global.start);
-        self.statics[first.0..self.functions.0].fill(0);
+        let first = self.globals[0].start;
+        self.statics[first.0..].fill(0);
         self.heap = Heap::default();
     }
 

@@ -43,6 +43,11 @@ pub struct Offsets {
 }
 
 impl Offsets {
+    /// Whether a violation is in this text.
+    pub fn has(&self, violation: &Violation) -> bool {
+        self.definitions.contains_key(&violation.cdef)
+    }
+
     /// Where a violation is.
     pub fn of(&self, violation: &Violation) -> usize {
         let Some(&(start, first)) = self.definitions.get(&violation.cdef) else { return 0 };
@@ -70,8 +75,19 @@ pub fn unescape(text: &str) -> Vec<u8> {
 
 /// Reads a module in any form; the readable one starts with `jib`. It does not [`verify`] it.
 pub fn parse(cx: &mut Context, text: &str) -> std::result::Result<Parsed, SyntaxError> {
+    let none = cx.list([]);
+    parse_beside(cx, none, text)
+}
+
+/// Reads more definitions for a module, which may use its names. The result has both.
+pub fn parse_beside(
+    cx: &mut Context,
+    module: ModuleId,
+    text: &str,
+) -> std::result::Result<Parsed, SyntaxError> {
+    let known = cx[module].to_vec();
     let mut parser = Parser::new(cx, text);
-    match parser.module() {
+    match parser.module(known) {
         Ok(module) => Ok(Parsed { module, form: parser.form, offsets: parser.offsets }),
         Err(error) => Err(match parser.likely_mistake() {
             Some(hint) => SyntaxError { message: format!("{hint} ({})", error.message), ..*error },
@@ -139,7 +155,7 @@ impl<'cx, 'text> Parser<'cx, 'text> {
         }
     }
 
-    fn module(&mut self) -> Result<ModuleId> {
+    fn module(&mut self, mut definitions: Vec<CdefId>) -> Result<ModuleId> {
         if u32::try_from(self.text.whole().len()).is_err() {
             return Err(self.text.error("the text is longer than the limit of 4 GiB"));
         }
@@ -164,9 +180,12 @@ impl<'cx, 'text> Parser<'cx, 'text> {
         }
 
         self.reserve();
-        self.scope.declare_definitions(self.cx, drafts.iter().map(|draft| draft.cdef.kind));
-        let definitions: Vec<_> =
-            drafts.into_iter().map(|draft| self.complete(draft)).collect::<Result<_>>()?;
+        let known = Vec::from_iter(definitions.iter().map(|&cdef| self.cx[cdef].kind));
+        let kinds = known.into_iter().chain(drafts.iter().map(|draft| draft.cdef.kind));
+        self.scope.declare_definitions(self.cx, kinds);
+        for draft in drafts {
+            definitions.push(self.complete(draft)?);
+        }
         Ok(self.cx.list(definitions))
     }
 

@@ -1,8 +1,9 @@
 //! Resetting and stepping a model, as its own `loop` would.
 
-use jibe_interp::{Engine, Entry, Register, State, Value};
+use jibe_interp::{Engine, Register, State, Value};
 use jibe_ir::{Ctyp, IdentId};
 
+use super::batch::{self, Batch};
 use super::settings::INSTRUCTIONS_PER_TICK;
 use super::survey::{Sort, Survey};
 use super::{halves, low_bits, number_in};
@@ -24,20 +25,11 @@ const MEMORIES: [[&str; 2]; 2] =
 #[derive(Clone)]
 pub(super) struct Interface {
     pub(super) xlen: u32,
-    stepper: Stepper,
     init_argument: Value,
     htif: Htif,
-    ticks: Vec<&'static str>,
     tick_period: TickPeriod,
     has_memory_map: bool,
     acts_on_halves: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Stepper {
-    Step,
-    /// It also takes whether to wake a hart that waits.
-    TryStep,
 }
 
 /// How a model learns the address of `tohost`.
@@ -75,15 +67,14 @@ impl Interface {
             .find_map(|(sort, value)| survey.calls(INIT, &[sort], Sort::Unit).then_some(value));
         let init_argument =
             survey.require(init_argument, "fn init_model(%unit), or init_model(%string)");
-        let stepper = Stepper::find(survey);
-        let stepper =
-            survey.require(stepper, "fn step(%i) -> %bool, or try_step(%i, %bool) -> %bool");
+        let step = find_step(survey);
+        let step = survey.require(step, "fn step(%i) -> %bool, or try_step(%i, %bool) -> %bool");
         let htif = Htif::find(survey);
         let htif =
             survey.require(htif, "fn plat_htif_tohost(%unit) -> %bvN, or enable_htif(%bv64)");
 
         let mut ticks = vec!["tick_clock", "tick_platform"];
-        ticks.retain(|name| survey.calls(name, &[Sort::Unit], Sort::Unit));
+        ticks.retain(|name| survey.typed(name, &[Sort::Unit], Sort::Unit).is_some());
         let tick_period = if survey.calls(TICK_PERIOD, &[Sort::Unit], Sort::Int) {
             TickPeriod::Function
         } else {
@@ -93,39 +84,24 @@ impl Interface {
             .as_flattened()
             .iter()
             .all(|name| survey.calls(name, &[Sort::Unit], Sort::Bits));
-        let (xlen, stepper, init_argument, htif) = (xlen?, stepper?, init_argument?, htif?);
+        let (xlen, init_argument, htif) = (xlen?, init_argument?, htif?);
+        batch::declare(survey, step?, &ticks);
         let acts_on_halves = halves::find(survey, xlen);
-        Some(Self {
-            xlen,
-            stepper,
-            init_argument,
-            htif,
-            ticks,
-            tick_period,
-            has_memory_map,
-            acts_on_halves,
-        })
+        Some(Self { xlen, init_argument, htif, tick_period, has_memory_map, acts_on_halves })
     }
 }
 
-impl Stepper {
-    fn find(survey: &mut Survey<'_>) -> Option<Self> {
-        if survey.calls(Self::TryStep.name(), &[Sort::Int, Sort::Bool], Sort::Bool) {
-            return Some(Self::TryStep);
-        }
-        // Made for Isla, it exits at the halfword 0, which must trap as an illegal instruction.
-        if survey.global("rv_ram_base").is_some() {
-            survey.needs.exits_ignored_in.push(Self::Step.name().to_owned());
-        }
-        survey.calls(Self::Step.name(), &[Sort::Int], Sort::Bool).then_some(Self::Step)
+/// The call that takes the step `n`.
+fn find_step(survey: &mut Survey<'_>) -> Option<&'static str> {
+    // It also takes whether to wake a hart that waits.
+    if survey.typed("try_step", &[Sort::Int, Sort::Bool], Sort::Bool).is_some() {
+        return Some("var _0: %bool; _0 = try_step(n, true)");
     }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Step => "step",
-            Self::TryStep => "try_step",
-        }
+    // Made for Isla, it exits at the halfword 0, which must trap as an illegal instruction.
+    if survey.global("rv_ram_base").is_some() {
+        survey.needs.exits_ignored_in.push("step".to_owned());
     }
+    survey.typed("step", &[Sort::Int], Sort::Bool).map(|_| "var _0: %bool; _0 = step(n)")
 }
 
 impl Htif {
@@ -162,9 +138,7 @@ impl Htif {
 pub(super) struct Hart {
     interface: Interface,
     addresses: Addresses,
-    step: Entry,
-    ticks: Vec<Entry>,
-    tick_period: u64,
+    batch: Batch,
     pc: Register,
     done: Register,
     exit_code: Register,
@@ -188,11 +162,8 @@ impl Hart {
         if interface.acts_on_halves {
             halves::attach(engine)?;
         }
-        let ticks = interface.ticks.iter().map(|name| engine.find_function(name));
         Ok(Self {
-            step: engine.find_function(interface.stepper.name())?,
-            ticks: ticks.collect::<Result<_, _>>()?,
-            tick_period: 0,
+            batch: Batch::new(engine)?,
             steps_done: 0,
             pc: engine.find_register(PC)?,
             done: engine.find_register(DONE)?,
@@ -242,28 +213,23 @@ impl Processor for Hart {
             TickPeriod::Let => engine.register(TICK_PERIOD)?,
             TickPeriod::Usual => Value::Int(INSTRUCTIONS_PER_TICK),
         };
-        self.tick_period = number_in(&period).unwrap_or(0);
+        self.batch.tick_period = number_in(&period).unwrap_or(0);
         Ok(())
     }
 
-    fn step(
+    fn run(
         &mut self,
         engine: &mut dyn Engine,
-        number: u64,
+        steps: &mut u64,
+        end: u64,
     ) -> Result<Option<ExitCode>, jibe_interp::Error> {
-        let step_number = Value::Int(number.cast_signed());
-        match self.interface.stepper {
-            Stepper::Step => engine.enter(self.step, &[step_number])?,
-            Stepper::TryStep => engine.enter(self.step, &[step_number, Value::Bool(true)])?,
-        };
-        if let Some(code) = self.final_exit_code(engine.state()) {
-            return Ok(Some(code));
+        let first = *steps;
+        self.batch.run(engine, steps, end)?;
+        // A batch goes on only while the model is not done.
+        if *steps > first + 1 {
+            self.steps_done = 0;
         }
-        // With a period of 0 the clock stands still, as in the model's own loop.
-        if (number + 1).is_multiple_of(self.tick_period) {
-            self.ticks.iter().try_for_each(|&tick| engine.enter(tick, &[]).map(drop))?;
-        }
-        Ok(None)
+        Ok(self.final_exit_code(engine.state()))
     }
 
     fn pc(&self, engine: &mut dyn Engine) -> Address {

@@ -1,6 +1,7 @@
 //! The platform of the sail-riscv models: RAM, a timer, and a host interface behind `tohost`. The
 //! model holds those devices itself; this gives it their addresses, and what it leaves to a host.
 
+mod batch;
 mod float;
 mod halves;
 mod hart;

@@ -7,7 +7,7 @@ use jibe_interp::{Conversion, Entry, Meaning, Reach};
 use jibe_ir::{Builtin, Callee, Ctyp, CtypId};
 
 use super::{Heading, Translator, Words};
-use crate::model::runtime::Helper;
+use crate::model::runtime::{Helper, UnitId};
 use crate::model::slow::Operation;
 use crate::model::store::Static;
 use crate::select::Select;
@@ -76,8 +76,9 @@ impl Translator<'_> {
         let heading = Heading::of(self.runtime, function);
         let fit = |(argument, &layout): (&Words, _)| self.coerce(argument.clone(), layout);
         let arguments = Vec::from_iter(arguments.iter().zip(&heading.parameters).map(fit));
+        let unit = self.runtime.unit_of(function);
         let (address, signature) =
-            (self.code_of(function), self.builder.import_signature(heading.signature));
+            (self.code_of(unit), self.builder.import_signature(heading.signature));
         arguments.iter().for_each(|argument| self.give(argument));
         self.clobber();
         let words =
@@ -88,25 +89,25 @@ impl Translator<'_> {
         self.owned(heading.result, &mut results.into_iter().skip(1))
     }
 
-    /// The address of a function, which is compiled now if this is its first call.
-    fn code_of(&mut self, function: Entry) -> Value {
-        let place = self.runtime.store.address_of(function);
-        if let known @ 1.. = self.runtime.store.statics[place.0] {
+    /// The address of a unit, which is compiled now if it has not run before.
+    pub(super) fn code_of(&mut self, unit: UnitId) -> Value {
+        let cell = &self.runtime.units[unit].1;
+        let (known, place) = (cell.get(), cell.as_ptr().expose_provenance());
+        if known != 0 {
             return self.word(known);
         }
-        self.runtime.callees[function.index()] = Some(function);
         let [compile, ready] = [(); 2].map(|()| self.builder.create_block());
-        let statics = self.statics();
-        let address = self.load_word(statics, place.offset());
+        let place = self.word(place as u64);
+        let address = self.load_word(place, 0);
         self.builder.ins().brif(address, ready, &[BlockArg::Value(address)], compile, []);
 
         self.builder.switch_to_block(compile);
         self.builder.set_cold_block(compile);
-        let index = self.word(function.index() as u64);
+        let index = self.word(unit.as_u32().into());
         let status = self.helper(Helper::Compile, &[index]);
         self.stop_if(status, None);
         self.builder.current_block().inspect(|&block| self.builder.set_cold_block(block));
-        let address = self.load_word(statics, place.offset());
+        let address = self.load_word(place, 0);
         self.builder.ins().jump(ready, &[BlockArg::Value(address)]);
         let address = self.builder.append_block_param(ready, I64);
         self.builder.switch_to_block(ready);

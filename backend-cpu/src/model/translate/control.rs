@@ -1,7 +1,9 @@
 //! Blocks, and the ways out of them.
 
+use std::ops::Bound::{Excluded, Unbounded};
+use std::rc::Rc;
+
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
-use cranelift_entity::SecondaryMap;
 use cranelift_frontend::Switch;
 use hashbrown::HashMap;
 use jibe_interp::Failure;
@@ -9,6 +11,7 @@ use jibe_ir::{IdentId, Op};
 use jibe_passes::analysis;
 use jibe_passes::ssa::{self, Body, Edge, Exit, ExitKind};
 
+use super::arms::{Arm, Lifted};
 use super::{Translator, Words};
 use crate::model::layout::{Kind, LayoutId};
 
@@ -24,56 +27,55 @@ struct ConstructorTest<'body> {
 }
 
 impl Translator<'_> {
-    /// Nothing if the body has a constant that does not fit its type.
-    pub(super) fn body(
+    /// Translates all that a block leads to, in order. Nothing if a constant does not fit its type.
+    pub(super) fn blocks_from(
         &mut self,
-        body: &Body,
-        arguments: Vec<Words>,
-        result: LayoutId,
+        function: &Rc<Lifted>,
+        start: analysis::Block,
+        arguments: &[Words],
     ) -> Option<()> {
-        let (uses, mut arguments) = (body.use_counts(), Some(arguments));
-        for (block, data) in &body.blocks {
-            let parameters = match (arguments.take(), self.blocks[block]) {
-                (Some(arguments), _) => arguments,
-                (None, Some(own)) => {
-                    let layouts = self.layouts_of(body, &data.parameters);
-                    self.enter(own, &layouts)
-                }
-                // A table has taken the place of its test.
-                (None, None) => continue,
-            };
-            for (&parameter, words) in data.parameters.iter().zip(parameters) {
-                self.values[parameter] = Some(words);
-            }
+        let body = &function.body;
+        let mut next = Some((start, self.block(body, start)));
+        self.jump(next?.1, arguments);
+        while let Some((block, own)) = next {
+            let data = &body.blocks[block];
+            let layouts = self.layouts_of(body, &data.parameters);
+            let parameters = self.enter(own, &layouts);
+            self.values.extend(data.parameters.iter().copied().zip(parameters));
             self.lent.clear();
-            for index in 0..data.nodes.len() {
-                self.location = body[data.nodes[index]].location.or(self.location);
-                self.values[data.nodes[index]] = Some(self.node(body, &data.nodes[index..])?);
+            for (index, &node) in data.nodes.iter().enumerate() {
+                self.location = body[node].location.or(self.location);
+                let words = self.node(body, &data.nodes[index..])?;
+                self.values.insert(node, words);
             }
             self.location = data.exit.location.or(self.location);
-            self.exit(body, &data.exit, &uses, result)?;
+            self.exit(function, block)?;
+            next = self
+                .blocks
+                .range((Excluded(block), Unbounded))
+                .next()
+                .map(|(&block, &own)| (block, own));
         }
         Some(())
     }
 
-    fn exit(
-        &mut self,
-        body: &Body,
-        exit: &Exit,
-        uses: &SecondaryMap<ssa::Value, u32>,
-        result: LayoutId,
-    ) -> Option<()> {
+    fn exit(&mut self, function: &Rc<Lifted>, block: analysis::Block) -> Option<()> {
+        let (body, result) = (&function.body, function.result);
+        let exit = &body.blocks[block].exit;
         match exit.kind {
             ExitKind::Goto => self.follow(body, &exit.edges[0])?,
-            ExitKind::Branch if self.constructor_table(body, exit, uses)? => {}
+            ExitKind::Branch if self.constructor_table(function, block)? => {}
             ExitKind::Branch => {
                 let (condition, [yes, no]) = without_negation(body, exit);
                 let condition = self.operand(body, condition)?.plain[0];
-                self.fork(body, [yes, no], |this, to| {
-                    _ = this.builder.ins().brif(condition, to[0], [], to[1], [])
-                })?;
+                self.fork(
+                    body,
+                    [yes, no],
+                    |_| None,
+                    |this, to| _ = this.builder.ins().brif(condition, to[0], [], to[1], []),
+                )?;
             }
-            ExitKind::Switch => self.switch(body, exit)?,
+            ExitKind::Switch => self.switch(function, block)?,
             ExitKind::Return => {
                 let value = self.operand(body, exit.operands[0])?;
                 let value = self.coerce(value, result);
@@ -108,7 +110,8 @@ impl Translator<'_> {
         self.builder.ins().return_(&Vec::from_iter([status].into_iter().chain(value.all())));
     }
 
-    fn switch(&mut self, body: &Body, exit: &Exit) -> Option<()> {
+    fn switch(&mut self, function: &Rc<Lifted>, block: analysis::Block) -> Option<()> {
+        let (body, exit) = (&function.body, &function.body.blocks[block].exit);
         let (tested, cases) = (self.operand(body, exit.operands[0])?, &exit.operands[1..]);
         if let ([word], []) = (&tested.plain[..], &tested.counted[..]) {
             let mut key = |(&case, edge)| {
@@ -117,16 +120,19 @@ impl Translator<'_> {
                 Some((key[0], edge))
             };
             let keyed = Vec::from_iter(cases.iter().zip(&exit.edges).filter_map(&mut key));
-            return self.table(body, *word, &keyed, exit.edges.last()?);
+            return self.table(function, block, *word, &keyed, exit.edges.last()?);
         }
         for (&case, edge) in cases.iter().zip(&exit.edges) {
             let operands = [tested.clone(), self.operand(body, case)?];
             let (boolean, next) =
                 (self.runtime.store.layouts.add(Kind::Bool), self.builder.create_block());
             let is_equal = self.operator(Op::Eq, &operands, boolean).plain[0];
-            self.fork(body, [edge], |this, to| {
-                _ = this.builder.ins().brif(is_equal, to[0], [], next, [])
-            })?;
+            self.fork(
+                body,
+                [edge],
+                |_| None,
+                |this, to| _ = this.builder.ins().brif(is_equal, to[0], [], next, []),
+            )?;
             self.builder.switch_to_block(next);
         }
         self.follow(body, exit.edges.last()?)
@@ -134,12 +140,9 @@ impl Translator<'_> {
 
     /// Jib cannot switch on a constructor, so an `execute` tests hundreds in turn. This takes all
     /// those tests at once, and says whether there were any.
-    fn constructor_table(
-        &mut self,
-        body: &Body,
-        exit: &Exit,
-        uses: &SecondaryMap<ssa::Value, u32>,
-    ) -> Option<bool> {
+    fn constructor_table(&mut self, function: &Rc<Lifted>, block: analysis::Block) -> Option<bool> {
+        let (body, uses, exit) =
+            (&function.body, &function.uses, &function.body.blocks[block].exit);
         let Some(first) = ConstructorTest::of(body, exit) else { return Some(false) };
         let (union, shape) = (self.operand(body, first.union)?, body.shape());
         let Kind::Union(members) = self.kind(union.layout).clone() else { return Some(false) };
@@ -158,14 +161,15 @@ impl Translator<'_> {
         let tags: HashMap<_, _> = members.iter().map(|member| member.0).zip(0..).collect();
         let keyed =
             tests.iter().filter_map(|test| Some((*tags.get(&test.constructor)?, test.if_so)));
-        self.table(body, union.plain[0], &Vec::from_iter(keyed), tests.last()?.if_not)
+        self.table(function, block, union.plain[0], &Vec::from_iter(keyed), tests.last()?.if_not)
             .map(|()| true)
     }
 
     /// Of two cases with one key, the first counts.
     fn table(
         &mut self,
-        body: &Body,
+        function: &Rc<Lifted>,
+        block: analysis::Block,
         word: Value,
         cases: &[(u64, &Edge)],
         otherwise: &Edge,
@@ -173,12 +177,20 @@ impl Translator<'_> {
         let mut seen = hashbrown::HashSet::new();
         let cases = Vec::from_iter(cases.iter().filter(|case| seen.insert(case.0)));
         let edges = cases.iter().map(|case| case.1).chain([otherwise]);
-        self.fork(body, edges, |this, to| {
-            let mut switch = Switch::new();
-            cases.iter().zip(to).for_each(|(case, &block)| switch.set_entry(case.0.into(), block));
+        self.fork(
+            &function.body,
+            edges,
+            |edge| Arm::at(function, block, edge),
+            |this, to| {
+                let mut switch = Switch::new();
+                cases
+                    .iter()
+                    .zip(to)
+                    .for_each(|(case, &block)| switch.set_entry(case.0.into(), block));
 
-            switch.emit(&mut this.builder, word, to[cases.len()]);
-        })
+                switch.emit(&mut this.builder, word, to[cases.len()]);
+            },
+        )
     }
 
     /// Ends the block with `branch`, which gets a block without parameters for each edge.
@@ -186,23 +198,27 @@ impl Translator<'_> {
         &mut self,
         body: &Body,
         edges: impl IntoIterator<Item = &'body Edge>,
+        as_arm: impl Fn(&Edge) -> Option<Arm>,
         branch: impl FnOnce(&mut Self, &[Block]),
     ) -> Option<()> {
         let (mut known, mut pending) = (HashMap::new(), Vec::new());
         let targets = Vec::from_iter(edges.into_iter().map(|edge| {
-            if edge.arguments.is_empty() {
-                return self.block(body, edge.target);
-            }
-            *known.entry(edge).or_insert_with(|| {
-                let middle = self.builder.create_block();
-                pending.push((middle, edge));
-                middle
+            *known.entry(edge).or_insert_with(|| match as_arm(edge) {
+                None if edge.arguments.is_empty() => self.block(body, edge.target),
+                arm => {
+                    let middle = self.builder.create_block();
+                    pending.push((middle, edge, arm));
+                    middle
+                }
             })
         }));
         branch(self, &targets);
-        pending.into_iter().try_for_each(|(middle, edge)| {
+        pending.into_iter().try_for_each(|(middle, edge, arm)| {
             self.builder.switch_to_block(middle);
-            self.follow(body, edge)
+            match arm {
+                Some(arm) => self.take_arm(arm, edge),
+                None => self.follow(body, edge),
+            }
         })
     }
 
@@ -215,10 +231,10 @@ impl Translator<'_> {
     }
 
     fn block(&mut self, body: &Body, block: analysis::Block) -> Block {
-        self.blocks[block].unwrap_or_else(|| {
+        self.blocks.get(&block).copied().unwrap_or_else(|| {
             let layouts = self.layouts_of(body, &body.blocks[block].parameters);
             let own = self.block_for(&layouts);
-            *self.blocks[block].insert(own)
+            *self.blocks.entry(block).or_insert(own)
         })
     }
 

@@ -4,6 +4,7 @@
 //! point, and the one [slow path](Translator::with_slow_path) that all share.
 
 mod aggregates;
+mod arms;
 mod bits;
 mod calls;
 mod control;
@@ -16,11 +17,14 @@ mod loose;
 mod node;
 mod vectors;
 
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::rc::Rc;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, StackSlot, Value};
 use cranelift_codegen::isa::CallConv;
-use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use hashbrown::HashMap;
 use jibe_interp::{Entry, Failure, MAX_CALL_DEPTH, Meaning, Trap};
@@ -28,10 +32,12 @@ use jibe_ir::{Callee, CdefKind, LocationId};
 use jibe_passes::{analysis, ssa};
 use smallvec::SmallVec;
 
+pub(super) use self::arms::Arm;
+use self::arms::Lifted;
 use super::Door;
 use super::layout::{LayoutId, Size};
 use super::ownership::{Marks, count_shares};
-use super::runtime::{Helper, Runtime};
+use super::runtime::{Helper, Runtime, Unit};
 use super::slow::Operation;
 use super::store::Static;
 use crate::select::Select;
@@ -64,15 +70,15 @@ struct Translator<'f> {
     slow: Option<Block>,
     /// For operands that a helper takes by address.
     scratch: StackSlot,
-    values: SecondaryMap<ssa::Value, Option<Words>>,
-    blocks: SecondaryMap<analysis::Block, Option<Block>>,
+    values: HashMap<ssa::Value, Words>,
+    /// Those that something has jumped to.
+    blocks: BTreeMap<analysis::Block, Block>,
     /// The counted words that registers are known to hold.
     lent: HashMap<Static, Value>,
 }
 
 /// The layouts of a function's parameters and result.
 struct Heading {
-    name: String,
     parameters: Vec<LayoutId>,
     result: LayoutId,
     /// The depth and the parameters, to a status and the result.
@@ -89,7 +95,7 @@ impl Heading {
         let words =
             |all: &[LayoutId]| 1 + all.iter().map(|&it| layouts[it].size.words()).sum::<usize>();
         let signature = signature(CallConv::Tail, words(&parameters), words(&[result]));
-        Self { name: cx[val.name].0.to_string(), parameters, result, signature }
+        Self { parameters, result, signature }
     }
 }
 
@@ -98,8 +104,19 @@ fn signature(call_conv: CallConv, parameters: usize, results: usize) -> ir::Sign
     ir::Signature { params: words(parameters), returns: words(results), call_conv }
 }
 
-/// Compiles a function, or else a call of the interpreter, and puts it in the table.
-pub(super) fn function(runtime: &mut Runtime, function: Entry) -> Result<(), Trap> {
+/// Compiles a unit, and gives the address of its code.
+pub(super) fn unit(runtime: &mut Runtime, unit: Unit) -> Result<usize, Failure> {
+    let (definition, code) = match unit {
+        Unit::Function(entry) => {
+            (CdefKind::Val(runtime.store.model.signature_of(entry)), function(runtime, entry))
+        }
+        Unit::Arm(arm) => (arm.definition(), arm.translate(runtime)),
+    };
+    define(runtime, &definition.describe(runtime.store.model.context()), code)
+}
+
+/// The code of a function, or else a call of the interpreter.
+fn function(runtime: &mut Runtime, function: Entry) -> Option<ir::Function> {
     let heading = Heading::of(runtime, function);
     let name = runtime.store.model.signature_of(function).name;
     let has_body = matches!(runtime.store.model.meaning(Callee::Function(name)), Meaning::Body(_));
@@ -108,24 +125,21 @@ pub(super) fn function(runtime: &mut Runtime, function: Entry) -> Result<(), Tra
     let body = definition.filter(|_| has_body).and_then(|it| ssa::lift(cx, declarations, it));
     let body = body.filter(|body| body.placed().count() <= MAX_NODES);
 
-    let compiled = body.and_then(|body| {
-        build(runtime, &heading.signature, definition, |this, words| {
+    let compiled = definition.zip(body).and_then(|(definition, body)| {
+        let lifted = Rc::new(Lifted::new(definition, body, heading.result));
+        build(runtime, &heading.signature, Some(definition), |this, words| {
             let arguments = this.prologue(&heading, words);
-            this.body(&body, arguments, heading.result)
+            this.blocks_from(&lifted, analysis::Block::ENTRY, &arguments)
         })
     });
-    let code = compiled.or_else(|| {
+    compiled.or_else(|| {
         build(runtime, &heading.signature, None, |this, words| {
             let arguments = this.prologue(&heading, words);
             let result = this.slow_call(Operation::Interpret(function), &arguments, heading.result);
             this.give_back(&result);
             Some(())
         })
-    });
-    let address = define(runtime, &heading.name, code)?;
-    let place = runtime.store.address_of(function);
-    runtime.store.statics[place.0] = address as u64;
-    Ok(())
+    })
 }
 
 /// Compiles the way from the host into a function, and makes `words` large enough for it.
@@ -154,12 +168,13 @@ pub(super) fn door(
         Some(())
     });
     let Heading { parameters, result, .. } = heading;
-    Ok(Door { address: define(runtime, "door", code)?, parameters, result })
+    Ok(Door { address: define(runtime, "a call from the host", code)?, parameters, result })
 }
 
 fn define(runtime: &mut Runtime, name: &str, code: Option<ir::Function>) -> Result<usize, Failure> {
-    let defined = runtime.jit.define(name, code.ok_or(Failure::Undefined)?);
-    defined.map_err(|error| Failure::Other(format!("in `{}`: {error}", name.escape_debug())))
+    let refused = |why: &dyn Display| Failure::Other(format!("in {name}: {why}"));
+    let code = code.ok_or_else(|| refused(&"a constant does not fit its type"))?;
+    runtime.jit.define(name, code).map_err(|error| refused(&error))
 }
 
 /// A function whose entry `emit` fills, given its parameters. Nothing if that gives up.

@@ -49,7 +49,7 @@ impl Translator<'_> {
             NodeKind::Literal(Literal::Undefined) => store.model.default_value(cx[*ty]).ok()?,
             NodeKind::Literal(Literal::Ref(name)) => Constant::Ref(store.register(name)?),
             NodeKind::Literal(literal) => Constant::of_constant(cx, Cval::Lit(literal, *ty))?,
-            _ => return self.values[value].clone(),
+            _ => return self.values.get(&value).cloned(),
         };
         let layout = self.layout(*ty);
         self.literal(&constant, layout)

@@ -65,8 +65,14 @@ impl Processor for Running {
         Ok(engine.set_register("cursor", Value::Bits(8, 0x10))?)
     }
 
-    fn step(&mut self, engine: &mut dyn Engine, _: u64) -> Result<Option<ExitCode>, interp::Error> {
+    fn run(
+        &mut self,
+        engine: &mut dyn Engine,
+        steps: &mut u64,
+        _: u64,
+    ) -> Result<Option<ExitCode>, interp::Error> {
         let is_done = engine.enter(self.next, &[])? == Value::Bool(true);
+        *steps += 1;
         Ok(is_done.then_some(ExitCode(bits(engine.register("total")?))))
     }
 
