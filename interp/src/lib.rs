@@ -67,4 +67,4 @@ pub use origins::Origins;
 pub use refusal::Refusal;
 pub use setup::Setup;
 pub use value::{Real, Value};
-pub use world::{Part, Register, World};
+pub use world::{PAGE_BYTES, Part, Register, World};

@@ -13,7 +13,8 @@ use crate::defaults::Defaults;
 use crate::externs::{self, Native};
 use crate::{HostFunction, State, Value};
 
-const PAGE_BYTES: usize = 4096;
+/// Memory is made in pieces of this size, as it is written.
+pub const PAGE_BYTES: usize = 4096;
 
 /// A register or a `let` of one model. Index its [`World`] with it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -157,10 +158,16 @@ impl World {
         }
     }
 
-    /// Up to eight bytes of memory, as a little-endian number.
-    #[inline]
-    pub fn read_word(&self, address: u64, length: usize) -> u64 {
-        self.outside.read_word(address, length)
+    /// Eight bytes of memory, as a little-endian number.
+    pub fn read_word(&self, address: u64) -> u64 {
+        let mut word = [0; 8];
+        self.outside.read(address, &mut word);
+        u64::from_le_bytes(word)
+    }
+
+    /// A page of memory, if it was ever written. It stays where it is while the world lives.
+    pub fn page(&self, number: u64) -> Option<&[u8; PAGE_BYTES]> {
+        self.outside.pages.get(&number).map(|page| &**page)
     }
 }
 
@@ -212,18 +219,6 @@ impl Outside {
     ) -> Self {
         let (pages, tags) = Default::default();
         Self { stdout: Box::new(stdout), stderr: Box::new(stderr), pages, tags, cycles: 0 }
-    }
-
-    #[inline]
-    pub(crate) fn read_word(&self, address: u64, length: usize) -> u64 {
-        let page = self.pages.get(&(address / PAGE_BYTES as u64));
-        let Some(word) = page.and_then(|page| page[address as usize % PAGE_BYTES..].first_chunk())
-        else {
-            let mut word = [0; 8];
-            self.read(address, &mut word[..length.min(8)]);
-            return u64::from_le_bytes(word);
-        };
-        u64::from_le_bytes(*word) & !u64::MAX.unbounded_shl(8 * length.min(8) as u32)
     }
 
     /// `bytes` must be zero, and stays so where nothing was written.

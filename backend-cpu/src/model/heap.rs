@@ -10,6 +10,7 @@ use std::mem::offset_of;
 use std::ptr::{self, NonNull};
 use std::slice;
 
+use hashbrown::HashMap;
 use jibe_interp::Value;
 
 use super::layout::Size;
@@ -167,8 +168,12 @@ impl Heap {
         counted.iter().filter_map(|&word| Object::at(word)).for_each(|object| self.release(object));
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.objects.len()
+    /// Whether each object has as many owners as there are pointers to it, here and in `roots`.
+    pub(super) fn is_balanced(&self, roots: impl Iterator<Item = u64>) -> bool {
+        let mut pointers = HashMap::<u64, u64>::new();
+        let inner = self.objects.iter().flat_map(Object::children).map(Object::word);
+        roots.chain(inner).for_each(|word| *pointers.entry(word).or_default() += 1);
+        self.objects.iter().all(|object| pointers.get(&object.word()) == Some(&object.header().owners))
     }
 }
 

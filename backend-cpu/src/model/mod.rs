@@ -18,9 +18,11 @@ use std::ptr;
 
 use corosensei::stack::{DefaultStack, Stack};
 use jibe_interp::{Engine, Entry, Error, HostFunction, Model, Register, Setup, State, Trap, Value};
+use jibe_ir::IdentId;
 
 use self::layout::LayoutId;
 use self::runtime::{Runtime, Stop};
+use self::slow::Operation;
 use self::store::{Static, Store};
 use crate::JitError;
 use crate::jit::Jit;
@@ -77,9 +79,13 @@ impl CompiledModel {
         Ok(Self { runtime, stack, doors, words: Vec::new(), needs_sweep: false })
     }
 
-    /// How many vectors, list cells, strings and big numbers the compiled code holds.
-    pub fn object_count(&self) -> usize {
-        self.runtime.store.heap.len()
+    /// The functions that have run on the interpreter after all: those that are polymorphic or
+    /// huge, or have what only a kernel or Sail's C back end can run.
+    pub fn interpreted(&self) -> impl Iterator<Item = IdentId> {
+        self.runtime.slow_calls.values().filter_map(|call| match call.operation {
+            Operation::Interpret(function) => Some(self.model().signature_of(function).name),
+            _ => None,
+        })
     }
 
     /// The model, to change what its calls mean.
@@ -129,6 +135,7 @@ impl CompiledModel {
                 [Register::HAVE_EXCEPTION, Register::CURRENT_EXCEPTION, Register::THROW_LOCATION];
             store.lend(&thrown, Model::catch_exception)?;
         }
+        debug_assert!(store.is_balanced());
         Ok(result)
     }
 }

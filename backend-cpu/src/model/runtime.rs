@@ -11,7 +11,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use jibe_interp::{Entry, Failure, State, Trap, Value, calls_too_deep};
 use jibe_ir::{CdefKind, Declarations, LocationId};
 
-use super::heap::{Heap, Object};
+use super::heap::{ELEMENTS, Heap, Object};
 use super::layout::{LayoutId, Size};
 use super::slow::SlowCall;
 use super::store::Store;
@@ -108,6 +108,13 @@ impl Runtime {
         Some(words)
     }
 
+    /// The address of some words that code may read.
+    pub(super) fn table(&mut self, words: &[u64]) -> u64 {
+        let mut table = self.constants.allocate(words.len(), Size::PLAIN);
+        table.words_mut().copy_from_slice(words);
+        table.word() + ELEMENTS as u64
+    }
+
     /// Runs Rust code for compiled code, and gives its status.
     fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Trap>) -> u64 {
         self.stop = match catch_unwind(AssertUnwindSafe(|| work(self))) {
@@ -184,8 +191,8 @@ helpers! { runtime;
         runtime.store.heap.release_all(&[object]);
         0
     }
-    ReadMemory(address, length) {
-        runtime.store.model.world().read_word(address, length as usize)
+    ReadMemory(address) {
+        runtime.store.read_word(address)
     }
     WriteMemory(address, length, data) {
         runtime.store.write_memory(address, &data.to_le_bytes()[..length as usize]);

@@ -7,12 +7,14 @@ use std::io::Write;
 
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
-use jibe_interp::{Failure, Model, Register, State, Value};
+use jibe_interp::{Failure, Model, PAGE_BYTES, Register, State, Value};
 use jibe_ir::{Channel, NameId};
 
 use super::heap::Heap;
 use super::layout::{Kind, LayoutId, Layouts};
 use super::marshal::Marshal;
+
+pub(super) const RECENT_PAGES: usize = 256;
 
 /// The position of a word among [`Store::statics`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,8 +25,11 @@ impl Static {
     pub(super) const RUNTIME: Self = Self(0);
     /// No frame may start below this address.
     pub(super) const STACK_LIMIT: Self = Self(1);
+    /// For each of [`RECENT_PAGES`] rows: the number of a page of the model's memory, and what to
+    /// add to an address in it. The world never moves or frees a page.
+    pub(super) const PAGES: Self = Self(2);
     /// For each value of a [reference](Kind::Ref): its register's layout, and where that lies.
-    pub(super) const REFERENTS: Self = Self(2);
+    pub(super) const REFERENTS: Self = Self(Self::PAGES.0 + 2 * RECENT_PAGES);
 
     pub(super) fn offset(self) -> i32 {
         self.0 as i32 * 8
@@ -53,7 +58,8 @@ impl Store {
     pub(super) fn new(model: Model) -> Self {
         let mut layouts = Layouts::default();
         let mut statics = vec![0; Static::REFERENTS.0 + 2 * (model.globals().count() + 1)];
-        statics[Static::REFERENTS.0] = u64::MAX;
+        // No page and no layout has this number.
+        statics[Static::PAGES.0..=Static::REFERENTS.0].fill(u64::MAX);
         let globals = Vec::from_iter(model.globals().map(|(register, _, ty)| {
             // Any union can be thrown.
             let is_opaque = register == Register::CURRENT_EXCEPTION;
@@ -97,6 +103,18 @@ impl Store {
     ) -> Result<(), Failure> {
         let marshal = Marshal { layouts: &self.layouts, registers: &self.registers };
         marshal.pack(&mut self.heap, layout, value, words)
+    }
+
+    /// Eight bytes of memory, whose page compiled code can then read by itself.
+    pub(super) fn read_word(&mut self, address: u64) -> u64 {
+        let (world, number) = (self.model.world(), address / PAGE_BYTES as u64);
+        if let Some(page) = world.page(number) {
+            let distance =
+                (page.as_ptr().expose_provenance() as u64).wrapping_sub(number * PAGE_BYTES as u64);
+            let row = Static::PAGES.0 + 2 * (number as usize % RECENT_PAGES);
+            self.statics[row..][..2].copy_from_slice(&[number, distance]);
+        }
+        world.read_word(address)
     }
 
     /// Makes the registers ready for compiled code.
@@ -154,10 +172,20 @@ impl Store {
         let Global { layout, start } = self.global(register);
         let size = self.layouts[layout].size;
         let mut new = smallvec::SmallVec::<[u64; 8]>::from_elem(0, size.words());
-        self.pack(layout, value, &mut new)?;
-        self.statics[start.0..][..size.words()].swap_with_slice(&mut new);
+        let packed = self.pack(layout, value, &mut new);
+        if packed.is_ok() {
+            self.statics[start.0..][..size.words()].swap_with_slice(&mut new);
+        }
         self.heap.release_all(&new[size.plain.into()..]);
-        Ok(())
+        packed
+    }
+
+    /// Whether every share of an object is accounted for, while no call is open.
+    pub(super) fn is_balanced(&self) -> bool {
+        self.heap.is_balanced(self.globals.iter().flat_map(|&Global { layout, start }| {
+            let size = self.layouts[layout].size;
+            self.statics[start.0..][size.plain.into()..size.words()].iter().copied()
+        }))
     }
 }
 

@@ -66,9 +66,10 @@ fn width_of(bytes: u32) -> Result<u32, Trouble> {
 }
 
 fn read(outside: &Outside, address: u64, length: u32) -> Result<Value, Trouble> {
-    let width = width_of(length)?;
-    if width <= 64 {
-        return Ok(Value::Bits(width, outside.read_word(address, length as usize)));
+    let (width, mut word) = (width_of(length)?, [0; 8]);
+    if let Some(bytes) = word.get_mut(..length as usize) {
+        outside.read(address, bytes);
+        return Ok(Value::Bits(width, u64::from_le_bytes(word)));
     }
     let mut bytes = vec![0; length as usize];
     outside.read(address, &mut bytes);

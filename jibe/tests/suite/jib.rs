@@ -73,12 +73,12 @@ fn every_program_gives_what_sails_c_back_end_does() {
     assert!(programs().len() > 30);
     for path in programs() {
         let read = |extension| fs::read_to_string(path.with_extension(extension)).unwrap();
-        let (stdout, stderr, status) = run_text(&read("ir"), "");
-        assert_eq!(
-            (stdout, status),
-            (read("expect"), read("status").trim().parse().unwrap()),
-            "{path:?}: {stderr}"
-        );
+        let found @ (stdout, stderr, status) = &run_text(&read("ir"), "--device cpu");
+        let expected = (&read("expect"), &read("status").trim().parse().unwrap());
+        assert_eq!((stdout, status), expected, "{path:?}: {stderr}");
+        for device in ["auto", "interp", "cpu --optimise never"] {
+            assert_eq!(&run_text(&read("ir"), &format!("--device {device}")), found, "{path:?}");
+        }
     }
 }
 

@@ -37,7 +37,7 @@ impl Translator<'_> {
             (.., Kind::Bits(width)) => {
                 let value = self.on_bits(op, &bits, width)?;
                 Some(if width > 64 {
-                    Words::plain(result, <[_; 2]>::from(self.builder.ins().isplit(value)))
+                    Words::plain(result, self.halves(value))
                 } else {
                     Words::plain(result, [self.resize(value, I64)])
                 })

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_frontend::Switch;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use jibe_interp::Failure;
 use jibe_ir::{IdentId, Op};
 use jibe_passes::analysis;
@@ -17,6 +17,9 @@ use crate::model::layout::{Kind, LayoutId};
 
 /// So many tests of one union's constructor become a table.
 const MIN_TABLE_TESTS: usize = 4;
+
+/// A table has at most so many rows for each case.
+const MAX_SPARSENESS: u64 = 4;
 
 /// A branch on whether a union has one constructor.
 struct ConstructorTest<'body> {
@@ -119,7 +122,15 @@ impl Translator<'_> {
                 self.runtime.store.pack(tested.layout, body.as_constant(case)?, &mut key).ok()?;
                 Some((key[0], edge))
             };
-            let keyed = Vec::from_iter(cases.iter().zip(&exit.edges).filter_map(&mut key));
+            let mut keyed = Vec::from_iter(cases.iter().zip(&exit.edges).filter_map(&mut key));
+            let mut seen = HashSet::new();
+            keyed.retain(|case| seen.insert(case.0));
+            if let Some((rest, like)) =
+                self.index_registers(body, (exit.operands[0], *word), &mut keyed)
+            {
+                self.exit(function, like)?;
+                self.builder.switch_to_block(rest);
+            }
             return self.table(function, block, *word, &keyed, exit.edges.last()?);
         }
         for (&case, edge) in cases.iter().zip(&exit.edges) {
@@ -158,14 +169,15 @@ impl Translator<'_> {
         if tests.len() < MIN_TABLE_TESTS {
             return Some(false);
         }
-        let tags: HashMap<_, _> = members.iter().map(|member| member.0).zip(0..).collect();
+        // Of two tests for one constructor, the first counts.
+        let mut tags: HashMap<_, _> = members.iter().map(|member| member.0).zip(0..).collect();
         let keyed =
-            tests.iter().filter_map(|test| Some((*tags.get(&test.constructor)?, test.if_so)));
+            tests.iter().filter_map(|test| Some((tags.remove(&test.constructor)?, test.if_so)));
         self.table(function, block, union.plain[0], &Vec::from_iter(keyed), tests.last()?.if_not)
             .map(|()| true)
     }
 
-    /// Of two cases with one key, the first counts.
+    /// No two cases may have one key.
     fn table(
         &mut self,
         function: &Rc<Lifted>,
@@ -174,8 +186,6 @@ impl Translator<'_> {
         cases: &[(u64, &Edge)],
         otherwise: &Edge,
     ) -> Option<()> {
-        let mut seen = hashbrown::HashSet::new();
-        let cases = Vec::from_iter(cases.iter().filter(|case| seen.insert(case.0)));
         let edges = cases.iter().map(|case| case.1).chain([otherwise]);
         self.fork(
             &function.body,
@@ -188,7 +198,13 @@ impl Translator<'_> {
                     .zip(to)
                     .for_each(|(case, &block)| switch.set_entry(case.0.into(), block));
 
-                switch.emit(&mut this.builder, word, to[cases.len()]);
+                // Cranelift would make a table of each run of keys, and search among the tables.
+            let (otherwise, last) = (to[cases.len()], cases.iter().map(|case| case.0).max().unwrap_or(0));
+            if cases.len() >= MIN_TABLE_TESTS && last < MAX_SPARSENESS * cases.len() as u64 {
+                let holes = Vec::from_iter((0..last.into()).filter(|key| !switch.entries().contains_key(key)));
+                holes.into_iter().for_each(|key| switch.set_entry(key, otherwise));
+            }
+            switch.emit(&mut this.builder, word, otherwise);
             },
         )
     }

@@ -158,7 +158,7 @@ impl Translator<'_> {
         is_held.then_some(old)
     }
 
-    fn global(&self, name: NameId) -> Option<Global> {
+    pub(super) fn global(&self, name: NameId) -> Option<Global> {
         Some(self.runtime.store.global(self.runtime.store.register(name)?))
     }
 }

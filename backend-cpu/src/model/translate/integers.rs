@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I64, I128};
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value};
 use jibe_interp::{Conversion, Failure};
 use jibe_ir::Op;
 
@@ -35,7 +35,20 @@ impl Translator<'_> {
     }
 
     fn widened(&mut self, value: Value) -> Value {
-        if self.type_of(value) == I128 { value } else { self.builder.ins().sextend(I128, value) }
+        match self.constant(value) {
+            _ if self.type_of(value) == I128 => value,
+            Some(word) => self.number(I128, i128::from(word.cast_signed()).cast_unsigned()),
+            None => self.builder.ins().sextend(I128, value),
+        }
+    }
+
+    /// The low and the high word of an `i128`.
+    pub(super) fn halves(&mut self, value: Value) -> [Value; 2] {
+        match self.definition(value) {
+            Some(InstructionData::Binary { opcode: Opcode::Iconcat, args }) => args,
+            Some(InstructionData::Unary { opcode: Opcode::Uextend, arg }) => [self.resize(arg, I64), self.word(0)],
+            _ => self.builder.ins().isplit(value).into(),
+        }
     }
 
     fn exceeds_word(&mut self, low: Value, high: Value) -> Value {
@@ -63,7 +76,7 @@ impl Translator<'_> {
         }
         let mut words = if size > 64 {
             let wide = self.widened(value);
-            Words::plain(layout, <[_; 2]>::from(self.builder.ins().isplit(wide)))
+            Words::plain(layout, self.halves(wide))
         } else {
             Words::plain(layout, [self.resize(value, I64)])
         };
@@ -127,6 +140,11 @@ impl Translator<'_> {
                 let ins = self.builder.ins();
                 return Some(if op == Op::Idiv { ins.sdiv(a, b) } else { ins.srem(a, b) });
             }
+            (Op::Idiv | Op::Irem, _) if let (Some(a), Some(b)) = (self.natural(a), self.natural(b)) => {
+                let op = if op == Op::Idiv { Op::Bvudiv } else { Op::Bvurem };
+                let value = self.on_bits(op, &[a, b], 64)?;
+                return Some(self.resize(value, I128));
+            }
             (Op::Imul, _) => return Some(self.on_pair(Helper::Multiply, a, b)),
             (Op::Idiv, _) => return Some(self.on_pair(Helper::Divide, a, b)),
             (Op::Irem, _) => return Some(self.on_pair(Helper::Remainder, a, b)),
@@ -134,6 +152,12 @@ impl Translator<'_> {
         };
         self.overflow_if(overflows, result);
         Some(value)
+    }
+
+    /// An `i128` whose high word is known to be zero.
+    fn natural(&mut self, value: Value) -> Option<Bits> {
+        let [low, high] = self.halves(value);
+        (self.constant(high) == Some(0)).then_some(Bits { value: low, width: 64 })
     }
 
     /// The processor would trap on 0, and may on -1.
@@ -147,7 +171,7 @@ impl Translator<'_> {
     }
 
     fn on_pair(&mut self, helper: Helper, a: Value, b: Value) -> Value {
-        let halves = [a, b].map(|value| <[_; 2]>::from(self.builder.ins().isplit(value)));
+        let halves = [a, b].map(|value| self.halves(value));
         let address = self.spill(halves.as_flattened(), 4);
         let has_none = self.helper(helper, &[address]);
         self.slow_if(has_none);

@@ -10,7 +10,6 @@ use jibe_ir::Op;
 use super::loose::Loose;
 use super::{Translator, Words};
 use crate::model::layout::{Kind, LayoutId};
-use crate::model::runtime::Helper;
 use crate::model::store::Static;
 use crate::select::Select;
 
@@ -61,43 +60,8 @@ impl Translator<'_> {
         }
     }
 
-    fn unit(&mut self) -> Option<Words> {
+    pub(super) fn unit(&mut self) -> Option<Words> {
         Some(Words::plain(self.runtime.store.layouts.add(Kind::Unit), []))
-    }
-
-    fn memory_extern(
-        &mut self,
-        name: &str,
-        arguments: &[Words],
-        result: LayoutId,
-    ) -> Option<Words> {
-        let (address, length, data) = match (name, arguments) {
-            (
-                "platform_read_mem" | "read_mem" | "read_mem_ifetch" | "read_mem_exclusive",
-                [_, _, address, length],
-            )
-            | ("read_ram", [_, length, _, address]) => (address, length, None),
-            (
-                "platform_write_mem" | "write_mem" | "write_mem_exclusive",
-                [_, _, address, length, data],
-            )
-            | ("write_ram", [_, length, _, address, data]) => (address, length, Some(data)),
-            _ => return None,
-        };
-        let (address, length) = (self.loose(address)?.bits, self.small(length)?);
-        self.slow_above(length, 8);
-        let Some(data) = data else {
-            let bits = self.helper(Helper::ReadMemory, &[address, length]);
-            let width = match self.constant(length) {
-                Some(length) => self.word(length.wrapping_mul(8)),
-                None => self.builder.ins().ishl_imm_u(length, 3),
-            };
-            return self.tighten(Loose { bits, width }, result);
-        };
-        let data = self.loose(data)?.bits;
-        self.helper(Helper::WriteMemory, &[address, length, data]);
-        let done = self.word(1);
-        if *self.kind(result) == Kind::Unit { self.unit() } else { Some(self.truth(done)) }
     }
 
     fn bits_extern(&mut self, name: &str, arguments: &[Words], result: LayoutId) -> Option<Words> {

@@ -14,7 +14,9 @@ mod integers;
 mod library;
 mod limbs;
 mod loose;
+mod memory;
 mod node;
+mod register_files;
 mod vectors;
 
 use std::collections::BTreeMap;
