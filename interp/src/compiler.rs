@@ -7,7 +7,7 @@ use jibe_kernel::Failure;
 use crate::code::FunctionId;
 use crate::world::Target;
 use crate::{
-    Conversion, Entry, Error, HostFunction, Library, Model, Register, State, Trap, Value, externs,
+    Conversion, Entry, Error, HostFunction, Library, Model, Origins, Register, State, Trap, Value, externs,
 };
 
 /// What a call does.
@@ -120,6 +120,16 @@ impl Model {
             .map(|register| self.show(&self.world[register], self.code.globals[register.index()]));
         let place = place.trim_matches('"');
         Err(Failure::Other(format!("uncaught exception {exception}, thrown at {place}")).into())
+    }
+
+    /// A version of the module in which each instruction has the place that a backtrace gives it.
+    pub fn marked(&mut self, module: ModuleId) -> ModuleId {
+        if self.code.origins.is_some() {
+            return module;
+        }
+        let (marked, origins) = Origins::mark(&mut self.code.cx, module);
+        self.code.origins = Some(origins);
+        marked
     }
 
     /// How many calls of the module, as it was before it was optimised, are open at one place.

@@ -173,7 +173,9 @@ impl Heap {
         let mut pointers = HashMap::<u64, u64>::new();
         let inner = self.objects.iter().flat_map(Object::children).map(Object::word);
         roots.chain(inner).for_each(|word| *pointers.entry(word).or_default() += 1);
-        self.objects.iter().all(|object| pointers.get(&object.word()) == Some(&object.header().owners))
+        self.objects
+            .iter()
+            .all(|object| pointers.get(&object.word()) == Some(&object.header().owners))
     }
 }
 

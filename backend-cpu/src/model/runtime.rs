@@ -72,8 +72,9 @@ impl Runtime {
     pub(super) fn new(mut store: Store, jit: Jit) -> Self {
         let (module, _, cx) = store.model.module();
         let explicit = jibe_passes::sail::fix_exception(cx, module);
+        let marked = store.model.marked(explicit);
         Self {
-            bodies: Declarations::of(cx, explicit),
+            bodies: Declarations::of(store.model.context(), marked),
             units: PrimaryMap::new(),
             functions: vec![None; store.model.declarations().signatures.len()],
             constants: Heap::default(),

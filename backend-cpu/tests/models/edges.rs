@@ -9,14 +9,25 @@ use Ctyp::{Fbits, Fint, Lbits, Lint};
 
 const INTEGERS: [Ctyp; 5] = [Fint(8), Fint(64), Fint(100), Fint(128), Lint];
 const VECTORS: [Ctyp; 11] = [
-    Fbits(0), Fbits(1), Fbits(8), Fbits(32), Fbits(33), Fbits(64), Fbits(65), Fbits(128), Fbits(200), Fbits(256), Lbits,
+    Fbits(0),
+    Fbits(1),
+    Fbits(8),
+    Fbits(32),
+    Fbits(33),
+    Fbits(64),
+    Fbits(65),
+    Fbits(128),
+    Fbits(200),
+    Fbits(256),
+    Lbits,
 ];
 
 fn edges(ty: Ctyp) -> Vec<Value> {
     let power = |n: u32| BigInt::from(1) << n;
     let bits = |width: u32| {
         let mixed = power(width) * 0x5EED_1234_5678_9ABDu64 / u64::MAX;
-        let all = [0.into(), 1.into(), 7.into(), 64.into(), power(width) / 2, power(width) - 1, mixed];
+        let all =
+            [0.into(), 1.into(), 7.into(), 64.into(), power(width) / 2, power(width) - 1, mixed];
         all.map(|n: BigInt| Value::bits(width, n % power(width)))
     };
     let integers = |size: u32| {
@@ -37,14 +48,18 @@ fn edges(ty: Ctyp) -> Vec<Value> {
 fn check(declarations: &str, parameters: &[Ctyp], result: Ctyp, body: &str) {
     let mut cx = Context::default();
     let types = Vec::from_iter(parameters.iter().map(|&ty| cx.display(ty).to_string())).join(", ");
-    let (names, result) = (["a", "b", "c", "d"][..parameters.len()].join(", "), cx.display(result).to_string());
-    let text = format!("jib 1 {declarations} val f: ({types}) -> {result} fn f({names}) {{ var r: {result}; r = {body}; return r; }}");
+    let (names, result) =
+        (["a", "b", "c", "d"][..parameters.len()].join(", "), cx.display(result).to_string());
+    let text = format!(
+        "jib 1 {declarations} val f: ({types}) -> {result} fn f({names}) {{ var r: {result}; r = {body}; return r; }}"
+    );
     let text = text.replace("SIGNATURE", &format!("({types}) -> {result}"));
     let module = parse(&mut cx, &text).expect(&text).module;
     let mut interpreted = Model::new(cx.clone(), module).expect(&text);
     let mut compiled = CompiledModel::new(Model::new(cx, module).unwrap()).unwrap();
 
-    let (values, mut rng) = (Vec::from_iter(parameters.iter().map(|&ty| edges(ty))), fastrand::Rng::with_seed(1));
+    let (values, mut rng) =
+        (Vec::from_iter(parameters.iter().map(|&ty| edges(ty))), fastrand::Rng::with_seed(1));
     let count: usize = values.iter().map(Vec::len).product();
     for index in 0..count.min(1100) {
         let mut rest = if count > 1100 { rng.usize(..count) } else { index };
@@ -53,13 +68,18 @@ fn check(declarations: &str, parameters: &[Ctyp], result: Ctyp, body: &str) {
             rest /= all.len();
             value
         }));
-        assert_eq!(compiled.call("f", &arguments), interpreted.call("f", &arguments), "{text} on {arguments:?}");
+        assert_eq!(
+            compiled.call("f", &arguments),
+            interpreted.call("f", &arguments),
+            "{text} on {arguments:?}"
+        );
     }
     assert_eq!(compiled.interpreted().count(), 0, "{text}");
 }
 
 fn check_operator(op: Op, parameters: &[Ctyp], operands: &str) {
-    let constants = std::iter::repeat_n(Fint(64), operands.matches(char::is_numeric).count().min(1));
+    let constants =
+        std::iter::repeat_n(Fint(64), operands.matches(char::is_numeric).count().min(1));
     let mut types = parameters.to_vec();
     types.splice(1..1, constants);
     let Some(result) = op.result_type(&Context::default(), &types) else { return };
@@ -86,7 +106,12 @@ fn operators_on_integers() {
         check_operator(op, &[Fint(64)], &format!("a, {divisor}"));
     }
     for operator in ["/", "%", "*", "-"] {
-        check("", &[Fbits(64); 2], Fint(128), &format!("@unsigned::<128>(a) {operator} @unsigned::<128>(b)"));
+        check(
+            "",
+            &[Fbits(64); 2],
+            Fint(128),
+            &format!("@unsigned::<128>(a) {operator} @unsigned::<128>(b)"),
+        );
     }
 }
 
@@ -96,14 +121,18 @@ fn operators_on_bit_vectors() {
     for a in VECTORS {
         check("", &[a], Lbits, "a");
         check("", &[Lbits], a, "a");
-        let sized = [8, 64, 65, 128, 300].map(|n| [ZeroExtend(n), SignExtend(n), Unsigned(n), Signed(n)]);
-        let plain = [Bvnot, Bvreverse, CountOnes, LeadingZeros, TrailingZeros, Replicate(0), Replicate(3)];
+        let sized =
+            [8, 64, 65, 128, 300].map(|n| [ZeroExtend(n), SignExtend(n), Unsigned(n), Signed(n)]);
+        let plain =
+            [Bvnot, Bvreverse, CountOnes, LeadingZeros, TrailingZeros, Replicate(0), Replicate(3)];
         plain.iter().chain(sized.as_flattened()).for_each(|&op| check_operator(op, &[a], "a"));
         for op in [Eq, Neq, Bvult, Bvule, Bvand, Bvor, Bvxor, Bvadd, Bvsub, Bvmul, Bvudiv, Bvurem] {
             check_operator(op, &[a, a], "a, b");
         }
         for b in [Fbits(0), Fbits(1), Fbits(8), Fbits(64), Fbits(65), Lbits] {
-            [Concat, Bvshl, Bvlshr, Bvashr].into_iter().for_each(|op| check_operator(op, &[a, b], "a, b"));
+            [Concat, Bvshl, Bvlshr, Bvashr]
+                .into_iter()
+                .for_each(|op| check_operator(op, &[a, b], "a, b"));
             check_operator(SetSlice, &[a, Fint(64), b], "a, b, c");
             check_operator(SetSlice, &[a, b], "a, 61, b");
         }
@@ -111,7 +140,9 @@ fn operators_on_bit_vectors() {
             check_operator(op, &[a, Lint], "a, b");
             check_operator(op, &[a], "a, 61");
         }
-        for (operator, amount) in ["<<", ">>"].into_iter().flat_map(|it| ["0x05", "0x40", "0xF0"].map(|n| (it, n))) {
+        for (operator, amount) in
+            ["<<", ">>"].into_iter().flat_map(|it| ["0x05", "0x40", "0xF0"].map(|n| (it, n)))
+        {
             check("", &[a], a, &format!("a {operator} {amount}"));
         }
     }

@@ -88,7 +88,10 @@ fn endless_recursion_is_the_same_error() {
     );
     for (depth, is_ok) in [(-1, false), (1_000_000, true), (1_000_001, false)] {
         let result = compiled.call("down", &[Value::Int(depth)]);
-        assert_eq!((&result, result.is_ok()), (&interpreted.call("down", &[Value::Int(depth)]), is_ok));
+        assert_eq!(
+            (&result, result.is_ok()),
+            (&interpreted.call("down", &[Value::Int(depth)]), is_ok)
+        );
     }
 }
 

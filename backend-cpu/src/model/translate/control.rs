@@ -199,12 +199,15 @@ impl Translator<'_> {
                     .for_each(|(case, &block)| switch.set_entry(case.0.into(), block));
 
                 // Cranelift would make a table of each run of keys, and search among the tables.
-            let (otherwise, last) = (to[cases.len()], cases.iter().map(|case| case.0).max().unwrap_or(0));
-            if cases.len() >= MIN_TABLE_TESTS && last < MAX_SPARSENESS * cases.len() as u64 {
-                let holes = Vec::from_iter((0..last.into()).filter(|key| !switch.entries().contains_key(key)));
-                holes.into_iter().for_each(|key| switch.set_entry(key, otherwise));
-            }
-            switch.emit(&mut this.builder, word, otherwise);
+                let (otherwise, last) =
+                    (to[cases.len()], cases.iter().map(|case| case.0).max().unwrap_or(0));
+                if cases.len() >= MIN_TABLE_TESTS && last < MAX_SPARSENESS * cases.len() as u64 {
+                    let holes = Vec::from_iter(
+                        (0..last.into()).filter(|key| !switch.entries().contains_key(key)),
+                    );
+                    holes.into_iter().for_each(|key| switch.set_entry(key, otherwise));
+                }
+                switch.emit(&mut this.builder, word, otherwise);
             },
         )
     }

@@ -46,7 +46,9 @@ impl Translator<'_> {
     pub(super) fn halves(&mut self, value: Value) -> [Value; 2] {
         match self.definition(value) {
             Some(InstructionData::Binary { opcode: Opcode::Iconcat, args }) => args,
-            Some(InstructionData::Unary { opcode: Opcode::Uextend, arg }) => [self.resize(arg, I64), self.word(0)],
+            Some(InstructionData::Unary { opcode: Opcode::Uextend, arg }) => {
+                [self.resize(arg, I64), self.word(0)]
+            }
             _ => self.builder.ins().isplit(value).into(),
         }
     }
@@ -140,7 +142,9 @@ impl Translator<'_> {
                 let ins = self.builder.ins();
                 return Some(if op == Op::Idiv { ins.sdiv(a, b) } else { ins.srem(a, b) });
             }
-            (Op::Idiv | Op::Irem, _) if let (Some(a), Some(b)) = (self.natural(a), self.natural(b)) => {
+            (Op::Idiv | Op::Irem, _)
+                if let (Some(a), Some(b)) = (self.natural(a), self.natural(b)) =>
+            {
                 let op = if op == Op::Idiv { Op::Bvudiv } else { Op::Bvurem };
                 let value = self.on_bits(op, &[a, b], 64)?;
                 return Some(self.resize(value, I128));
@@ -198,7 +202,9 @@ impl Translator<'_> {
         result: LayoutId,
     ) -> Option<Words> {
         let operator = match name {
-            "%i64->%i" | "%i->%i64" => return self.relay_integer(arguments.first()?, result),
+            "%i64->%i" | "%i->%i64" => {
+                return self.small(arguments.first()?).and_then(|word| self.integer(word, result));
+            }
             "add_int" => Op::Iadd,
             "sub_int" => Op::Isub,
             "mult_int" => Op::Imul,

@@ -46,7 +46,7 @@ impl Translator<'_> {
             }
         }
         let distinct: HashSet<_> = offsets.iter().filter(|&&offset| offset != 0).collect();
- (distinct.len() >= MIN_REGISTERS).then_some(())?;
+        (distinct.len() >= MIN_REGISTERS).then_some(())?;
         let first = &body.blocks[sample.target];
         let stored = match usual.stored {
             Some(value) => Some(self.operand(body, value)?),
