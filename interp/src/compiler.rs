@@ -7,7 +7,8 @@ use jibe_kernel::Failure;
 use crate::code::FunctionId;
 use crate::world::Target;
 use crate::{
-    Conversion, Entry, Error, HostFunction, Library, Model, Origins, Register, State, Trap, Value, externs,
+    Conversion, Entry, Error, HostFunction, Library, Model, Origins, Register, State, Trap, Value,
+    externs,
 };
 
 /// What a call does.

@@ -90,7 +90,7 @@ impl Code {
         location: Option<LocationId>,
     ) -> impl Iterator<Item = (CdefKind, Option<LocationId>)> {
         let marked = self.origins.as_ref().zip(location);
- let marked = marked.filter(|&(origins, location)| self.cx[location].file == origins.mark);
+        let marked = marked.filter(|&(origins, location)| self.cx[location].file == origins.mark);
         let inlined = marked.into_iter().flat_map(|(origins, location)| {
             self.cx.inlining_chain(location).filter_map(|link| origins.frame(link))
         });

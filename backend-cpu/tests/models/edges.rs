@@ -167,7 +167,16 @@ fn externs() {
         ("vssv v", "vector_update_subrange"),
     ];
     for (shape, names) in table {
-        for (integer, vector) in [(Lint, Lbits), (Fint(64), Fbits(8)), (Fint(128), Fbits(64))] {
+        let kinds = [
+            (Lint, Lbits),
+            (Fint(64), Fbits(8)),
+            (Fint(128), Fbits(64)),
+            (Lint, Fbits(65)),
+            (Fint(64), Fbits(200)),
+        ];
+        for ((integer, vector), is_loose) in
+            kinds.into_iter().flat_map(|it| [(it, false), (it, true)])
+        {
             let types = Vec::from_iter(shape.chars().filter_map(|sort| match sort {
                 'n' => Some(integer),
                 's' => Some(Fint(8)),
@@ -175,6 +184,7 @@ fn externs() {
                 _ => None,
             }));
             let (&result, parameters) = types.split_last().unwrap();
+            let result = if is_loose && result.is_bits() { Lbits } else { result };
             let call = format!("g({})", ["a", "b", "c", "d"][..parameters.len()].join(", "));
             for name in names.split(' ') {
                 check(&format!("val g: SIGNATURE = {name:?}"), parameters, result, &call);

@@ -1,5 +1,6 @@
-//! Bit vectors of a fixed width above 128, a word at a time. Arithmetic takes the slow path.
+//! Bit vectors of a fixed width above 128, a word at a time. Products take the slow path.
 
+use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{InstBuilder, Opcode, Value};
 use jibe_ir::Op;
 
@@ -36,23 +37,37 @@ impl Translator<'_> {
                 let low = self.moved(&low.plain, 0, result);
                 self.on_limbs(Op::Bvor, &[high, low], result)?
             }
+            (Op::Bvadd | Op::Bvsub, [b]) => {
+                let mut carry = self.number(I8, 0);
+                let step = if op == Op::Bvadd { Self::add_limb } else { Self::subtract_limb };
+                self.limbs_of(result, |this, index| {
+                    let borrowed = this.resize(carry, I64);
+                    let (partial, first) = step(this, a[index], b.plain[index]);
+                    let (limb, second) = step(this, partial, borrowed);
+                    carry = this.builder.ins().bor(first, second);
+                    limb
+                })
+            }
             (Op::Bvshl | Op::Bvlshr, [amount]) if amount.plain.len() == 1 => {
-                let amount = self.constant(amount.plain[0])?.min(width.into()).cast_signed();
-                self.moved(a, if op == Op::Bvshl { -amount } else { amount }, result)
+                let amount = match self.constant(amount.plain[0]) {
+                    Some(known) => self.word(known.min(width.into())),
+                    None => {
+                        let most = self.word(width.into());
+                        self.builder.ins().umin(amount.plain[0], most)
+                    }
+                };
+                let start = if op == Op::Bvshl { self.negated(amount) } else { amount };
+                self.window(a, start, result)
             }
             (Op::Slice(_) | Op::Bvaccess, [start]) => {
                 let start = self.checked_start(&operands[0], start, width)?;
-                match self.constant(start) {
-                    Some(start) => self.moved(a, start.min(u32::MAX.into()).cast_signed(), result),
-                    None => self.slice_in_memory(a, start, result),
-                }
+                self.window(a, start, result)
             }
             (Op::SetSlice, [start, part]) => {
-                let length = self.width(part.layout)?;
-                let start = self.checked_start(&operands[0], start, length)?;
-                let start = self.constant(start)?.min(u32::MAX.into()).cast_signed();
+                let start = self.checked_start(&operands[0], start, self.width(part.layout)?)?;
+                let start = self.negated(start);
                 let all = self.limbs_of(part.layout, |this, _| this.word(u64::MAX));
-                let [hole, part] = [&all, part].map(|it| self.moved(&it.plain, -start, result));
+                let [hole, part] = [&all, part].map(|it| self.window(&it.plain, start, result));
                 self.limbs_of(result, |this, index| {
                     let kept = this.builder.ins().band_not(a[index], hole.plain[index]);
                     this.builder.ins().bor(kept, part.plain[index])
@@ -90,21 +105,41 @@ impl Translator<'_> {
         })
     }
 
-    fn slice_in_memory(&mut self, limbs: &[Value], start: Value, result: LayoutId) -> Words {
-        let zero = self.word(0);
-        let memory = self.spill(&[limbs, &[zero; 2]].concat(), 0);
-        let first = self.shift_by(Opcode::Ushr, start, 6);
+    /// The same for a position that is a value, and leaves no gap between the limbs and the result.
+    pub(super) fn window(&mut self, limbs: &[Value], start: Value, result: LayoutId) -> Words {
+        if let Some(start) = self.constant(start) {
+            return self.moved(limbs, start.cast_signed(), result);
+        }
+        let zeros = vec![self.word(0); self.size(result).words() + 1];
+        let memory = self.spill(&[&zeros, limbs, &zeros].concat(), 0);
+        let first = self.shift_by(Opcode::Sshr, start, 6);
         let first = self.shift_by(Opcode::Ishl, first, 3);
         let (address, rest) =
             (self.builder.ins().iadd(memory, first), self.builder.ins().bnot(start));
         self.limbs_of(result, |this, index| {
-            let [low, high] = [0, 8].map(|next| this.load_word(address, 8 * index as i32 + next));
+            let [low, high] =
+                [0, 8].map(|next| this.load_word(address, 8 * (zeros.len() + index) as i32 + next));
             // Shifts are modulo 64, so this one takes two steps.
             let high = this.shift_by(Opcode::Ishl, high, 1);
             let (low, high) =
                 (this.builder.ins().ushr(low, start), this.builder.ins().ishl(high, rest));
             this.builder.ins().bor(low, high)
         })
+    }
+
+    fn add_limb(&mut self, a: Value, b: Value) -> (Value, Value) {
+        self.builder.ins().uadd_overflow(a, b)
+    }
+
+    fn subtract_limb(&mut self, a: Value, b: Value) -> (Value, Value) {
+        self.builder.ins().usub_overflow(a, b)
+    }
+
+    fn negated(&mut self, word: Value) -> Value {
+        match self.constant(word) {
+            Some(known) => self.word(known.wrapping_neg()),
+            None => self.builder.ins().ineg(word),
+        }
     }
 
     fn checked_start(&mut self, whole: &Words, start: &Words, length: u32) -> Option<Value> {
