@@ -10,6 +10,7 @@ mod mask;
 mod measure;
 mod optimiser;
 mod plans;
+mod programs;
 mod shader;
 mod text;
 mod visitors;
@@ -62,6 +63,8 @@ enum Group {
     Plans,
     /// `-O` on real models and at ten times their size, and folding beside `mlir-opt-19`
     Optimiser,
+    /// Programs that Sail compiled, beside its C back end
+    Programs,
     /// The programs of `bench/guest` on each RISC-V model, beside sail-riscv's C emulator
     Machine,
 }
@@ -82,6 +85,7 @@ fn main() -> Result<()> {
             Group::Visitors => visitors::model(&visited_model)?,
             Group::Plans => plans::to_a_fixpoint()?,
             Group::Optimiser => optimiser::all(&corpus)?,
+            Group::Programs => programs::whole_commands(&corpus)?,
             Group::Machine => machine::guests(&corpus)?,
         }
     }

@@ -178,7 +178,7 @@ pub struct Run {
     /// Where to run; a named device is used or the command fails
     #[arg(long, value_enum, default_value_t = Device::Auto)]
     pub device: Device,
-    /// When to optimise the model first [default: auto; never on `interp`]
+    /// When to optimise the model first [default: auto; never on `interp` without --elf]
     #[arg(long, value_enum, value_name = "WHEN")]
     pub optimise: Option<When>,
     #[command(flatten)]

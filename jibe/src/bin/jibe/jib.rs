@@ -137,8 +137,9 @@ pub fn run(options: &Run, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
 pub fn runner(options: &Run) -> Runner {
     let optimise = match (options.optimise, options.device) {
         (Some(When::Always), _) => Optimise::Always,
-        // The interpreter is the reference, so by default nothing comes before it.
-        (Some(When::Never), _) | (None, Device::Interp) => Optimise::Never,
+        (Some(When::Never), _) => Optimise::Never,
+        // The interpreter is the reference, so only a guest is worth an optimiser before it.
+        (None, Device::Interp) if options.guest.elf.is_none() => Optimise::Never,
         (Some(When::Auto) | None, _) => Optimise::Auto,
     };
     Runner { device: options.device.into(), optimise }

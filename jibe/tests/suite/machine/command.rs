@@ -28,7 +28,7 @@ fn transcript(model: &str, program: &[u8], options: &str) -> String {
 fn check(model: &str, code: &Assembler, options: &str, expected: Expect) {
     let on =
         |engine| transcript(model, &code.elf().bytes(), &format!("--device {engine} {options}"));
-    let never = on("interp");
+    let never = on("interp --optimise never");
     for engine in ["auto", "cpu", "cpu --optimise never", "interp --optimise always"] {
         assert_eq!(on(engine), never, "on {engine}");
     }
