@@ -189,7 +189,7 @@ impl Editor<'_> {
         let graph = &self.function.dfg;
         let edges =
             graph.insts[exit].branch_destination(&graph.jump_tables, &graph.exception_tables);
-        for (index, edge) in edges.to_vec().into_iter().enumerate() {
+        for (index, edge) in Vec::from_iter(edges.iter().copied().enumerate()) {
             let pool = &self.function.dfg.value_lists;
             let (target, arguments) = (edge.block(pool), Vec::from_iter(edge.args(pool)));
             let words = dying(target);
