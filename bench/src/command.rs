@@ -49,11 +49,12 @@ pub fn real_files(headers: &Path) -> Result<()> {
         paths.len(),
         bytes / 1_000_000
     ));
-    let runs: [(&[&str], &Path, &str); 5] = [
+    let runs: [(&[&str], &Path, &str); 6] = [
         (&["mask"], headers, "the folder"),
         (&["mask", "--format", "ranges"], headers, "the folder"),
         (&["strip"], headers, "the folder"),
         (&["mask"], &small, "one small file"),
+        (&["mask", "--device", "cpu"], &small, "one small file"),
         (&["mask", "--device", "vulkan"], &small, "one small file"),
     ];
     for (arguments, path, what) in runs {
@@ -98,14 +99,13 @@ pub fn hostile_files() -> Result<()> {
         ("a million raw openers with one closer", 1_000_000, &around("", "R\"(", ")\" // a")),
         ("10 million raw closers", 10_000_000, &around("R\"a(", ")\"", ")a\" // a")),
     ];
-    println!("\n## `jibe mask --device vulkan --format ranges`, checked against the oracle\n");
+    println!("\n## `jibe mask --format ranges`, checked against the oracle\n");
     println!(
         "| input | time | time for a tenth of it | ratio | peak memory |\n|---|---|---|---|---|"
     );
     for (name, size, source) in cases {
-        // The first run compiles the kernels that this input needs.
-        let [_, tenth, whole] =
-            [size / 10, size / 10, size].map(|size| checked_run(&jibe, source(size).as_bytes()));
+        let [tenth, whole] =
+            [size / 10, size].map(|size| checked_run(&jibe, source(size).as_bytes()));
         let ((tenth, _), (seconds, kib)) = (tenth?, whole?);
         println!(
             "| {name} | {seconds:.2} s | {tenth:.2} s | {:.1} | {} MiB |",
@@ -121,10 +121,7 @@ fn checked_run(jibe: &Path, source: &[u8]) -> Result<(f64, u64)> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("a.cpp"), source)?;
     let mut command = Command::new("time");
-    command
-        .args(["-f", "%e %M"])
-        .arg(jibe)
-        .args(["mask", "--device", "vulkan", "--format", "ranges", "a.cpp"]);
+    command.args(["-f", "%e %M"]).arg(jibe).args(["mask", "--format", "ranges", "a.cpp"]);
     let output =
         command.current_dir(&folder).stdout(File::create(folder.path().join("ranges"))?).output();
     let output = output.context("this group needs GNU time (Debian's package time)")?;

@@ -10,7 +10,9 @@ mod mask;
 mod measure;
 mod optimiser;
 mod plans;
+mod processor;
 mod programs;
+mod scalar;
 mod shader;
 mod text;
 mod visitors;
@@ -29,7 +31,7 @@ struct Arguments {
     /// A folder of real C and C++ headers
     #[arg(long, default_value = "/usr/include")]
     headers: PathBuf,
-    /// How many MiB of input the `mask` group gets; give a GPU 4096
+    /// How many MiB of input the `mask` and `processor` groups get; give a GPU 4096
     #[arg(long, default_value_t = 64)]
     mib: usize,
     /// The RISC-V model that the `text` group reads
@@ -49,6 +51,8 @@ struct Arguments {
 enum Group {
     /// The mask with its data on the device, beside a copy shader and vyre-libs' kernel
     Mask,
+    /// The mask as machine code on one core and on all, beside a table DFA and a memchr skipper
+    Processor,
     /// Library calls from host memory to host memory, beside the scalar oracle
     Library,
     /// The whole `jibe` command on real files, beside `grep`
@@ -78,6 +82,7 @@ fn main() -> Result<()> {
     for group in if groups.is_empty() { Group::value_variants() } else { &groups } {
         match group {
             Group::Mask => mask::on_device(&headers, mib << 20)?,
+            Group::Processor => processor::beside_scalar_lexers(&headers, mib << 20)?,
             Group::Library => mask::from_host(&headers)?,
             Group::Command => command::real_files(&headers)?,
             Group::Scale => command::hostile_files()?,

@@ -105,7 +105,7 @@ fn stream(lexer: &CommentLexer, language: Language, file: &[u8]) -> Result<()> {
 }
 
 pub fn from_host(headers: &Path) -> Result<()> {
-    let device = jibe::vulkan::open(&Default::default())?;
+    let device = jibe::DeviceRequest::default().open()?;
     let lexer = CommentLexer::new(&device);
     heading(&format!("Library calls on C++ headers, on {}", device.name()));
     for kib in [4, 1 << 10, 16 << 10, 160 << 10] {

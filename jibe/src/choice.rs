@@ -5,8 +5,14 @@ use std::path::PathBuf;
 use jibe_interp::Interpreter;
 use jibe_kernel::{DeviceRef, Result};
 
-/// [`DeviceKind::Auto`] interprets up to this much input, which takes as long as starting Vulkan.
+/// [`DeviceKind::Auto`] interprets up to this much input, in the time that compiling would take.
 pub const SMALL_JOB_BYTES: u64 = 128 << 10;
+
+/// What the comment mask costs from host to host; `docs/performance.md` has the measurements.
+const CORE_BYTES_PER_SECOND: f64 = 1.5e9;
+const GPU_BYTES_PER_SECOND: f64 = 5e9;
+/// Beyond the start of the processor.
+const GPU_START_SECONDS: f64 = 0.5;
 
 /// A kind of device.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -47,30 +53,46 @@ impl DeviceRequest {
     /// As [`Self::open`]. If `Auto` must settle for the interpreter, `explain` is told why.
     pub fn open_or_explain(&self, explain: impl FnOnce(jibe_kernel::Error)) -> Result<DeviceRef> {
         let interpreter = || Ok(Interpreter::default().into_device());
-        match self.kind {
-            DeviceKind::Interp => interpreter(),
-            DeviceKind::Vulkan => self.vulkan(),
-            DeviceKind::Cpu => cpu(),
-            DeviceKind::Auto if self.job_bytes.is_some_and(|bytes| bytes <= SMALL_JOB_BYTES) => {
-                interpreter()
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        match (self.kind, self.job_bytes) {
+            (DeviceKind::Interp, _) | (DeviceKind::Auto, Some(..=SMALL_JOB_BYTES)) => interpreter(),
+            (DeviceKind::Vulkan, _) => self.vulkan(true),
+            (DeviceKind::Cpu, _) => cpu(),
+            (DeviceKind::Auto, Some(bytes))
+                if repays_gpu(bytes, cores())
+                    && let Ok(gpu) = self.vulkan(false) =>
+            {
+                Ok(gpu)
             }
-            DeviceKind::Auto => self.vulkan().map_err(explain).or_else(|()| interpreter()),
+            (DeviceKind::Auto, _) => cpu()
+                .or_else(|why| self.vulkan(true).map_err(|_| explain(why)))
+                .or_else(|()| interpreter()),
         }
     }
 
     #[cfg(feature = "vulkan")]
-    fn vulkan(&self) -> Result<DeviceRef> {
-        let cache_folder = self.cache_folder.clone();
-        jibe_backend_vulkan::open(&jibe_backend_vulkan::Options {
-            cache_folder,
-            ..Default::default()
-        })
+    fn vulkan(&self, takes_software: bool) -> Result<DeviceRef> {
+        use jibe_backend_vulkan::{AdapterKind, Options, adapters, open};
+        let adapter = adapters()?.into_iter().next();
+        if !takes_software
+            && adapter.as_ref().is_some_and(|best| best.kind == AdapterKind::Software)
+        {
+            return Err(jibe_kernel::Error::Device("there is no GPU".to_owned()));
+        }
+        open(&Options { adapter, cache_folder: self.cache_folder.clone(), ..Options::default() })
     }
 
     #[cfg(not(feature = "vulkan"))]
-    fn vulkan(&self) -> Result<DeviceRef> {
+    fn vulkan(&self, _takes_software: bool) -> Result<DeviceRef> {
         Err(jibe_kernel::Error::Device("Jibe was built without its `vulkan` feature".to_owned()))
     }
+}
+
+/// Whether a GPU would be done before so many cores, so that it is worth looking for one.
+fn repays_gpu(bytes: u64, cores: usize) -> bool {
+    let bytes = bytes as f64;
+    GPU_START_SECONDS + bytes / GPU_BYTES_PER_SECOND
+        < bytes / (CORE_BYTES_PER_SECOND * cores as f64)
 }
 
 #[cfg(feature = "cpu")]

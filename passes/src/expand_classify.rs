@@ -3,19 +3,33 @@
 //! The eight words of an element are transposed into eight *planes*: bit `i` of plane `k` is bit
 //! `k` of byte `i`. A set of bytes is then a Boolean function of the planes, which one operator
 //! evaluates for all bytes at once. All sets of a call share the planes and their subexpressions.
+//!
+//! A processor gathers a plane as fast as any other set, so it too uses planes for many sets.
 
 use hashbrown::HashMap;
 use jibe_ir::*;
 use jibe_visit::{Action::*, Ir};
 
+use crate::Target;
+
 /// Replaces each `$classify` by a `$load` and bitwise operators.
 pub fn expand_classify(cx: &mut Context, module: ModuleId) -> ModuleId {
-    let mut expander = Expander { next_name: cx.next_generated(module) };
+    let mut expander = Expander { next_name: cx.next_generated(module), target: Target::Spirv };
     cx.visit(&mut expander, module)
 }
 
+/// Replaces each `$classify` of many sets by one of the eight planes, and bitwise operators.
+pub(crate) fn shorten_classify(cx: &mut Context, module: ModuleId) -> ModuleId {
+    let mut expander = Expander { next_name: cx.next_generated(module), target: Target::Processor };
+    cx.visit(&mut expander, module)
+}
+
+/// On a processor, a set takes about 15 instructions by itself, and 4 from the planes.
+const MOST_GATHERED_SETS: usize = 11;
+
 struct Expander {
     next_name: u32,
+    target: Target,
 }
 
 impl Visitor for Expander {
@@ -41,6 +55,7 @@ impl Expander {
         let element = cx.type_of(address[0]).ok()?.buffer_element(cx)?;
         let Ctyp::Fvector(8, word) = cx[element] else { return None };
         let width = cx[word].width()?;
+        let target = self.target;
         let mut circuit = Circuit {
             cx,
             expander: self,
@@ -51,8 +66,14 @@ impl Expander {
             tables: HashMap::new(),
         };
 
-        let words = circuit.load(element, address);
-        let planes = circuit.transpose(words);
+        let planes = match target {
+            Target::Spirv => {
+                let words = circuit.load(element, address);
+                circuit.transpose(words)
+            }
+            Target::Processor if sets.len() > MOST_GATHERED_SETS => circuit.gather(call, address),
+            Target::Processor => return None,
+        };
         for (&set, place) in sets.iter().zip(places) {
             let mask = circuit.members(ByteSet::from_cval(circuit.cx, set)?, &planes);
             circuit.push(InstrKind::Copy(place, mask));
@@ -91,6 +112,19 @@ impl Circuit<'_> {
         self.push(InstrKind::Funcall(call));
         let loaded = self.cx.add(Cval::Id(name, element));
         std::array::from_fn(|index| self.gate(Op::Index(index as u32), [loaded]))
+    }
+
+    fn gather(&mut self, call: Call, address: &[CvalId]) -> [CvalId; 8] {
+        let (names, word) = ([(); 8].map(|()| self.fresh_name()), self.word);
+        let places = names.map(|name| self.cx.add(Clexp::Id(name, word)));
+        let plane =
+            |bit: u8| (0..=u8::MAX).filter(|byte| byte >> bit & 1 == 1).collect::<ByteSet>();
+        let sets = [0, 1, 2, 3, 4, 5, 6, 7].map(|bit| plane(bit).to_cval(self.cx));
+        let destination = Destination::Several(self.cx.list(places));
+        let arguments = self.cx.list(address.iter().copied().chain(sets));
+        names.into_iter().for_each(|name| self.push(InstrKind::Decl(word, name)));
+        self.push(InstrKind::Funcall(Call { destination, arguments, ..call }));
+        names.map(|name| self.cx.add(Cval::Id(name, word)))
     }
 
     /// Each bit has an address: three digits pick its word, and the others its place in the word.

@@ -72,9 +72,10 @@ pub fn to_core_form_for(mut kernel: Source, target: Target) -> Result<Source> {
     module = inline_calls(cx, module);
     let interface = Interface { roots: Some([entry].into()), ..Interface::default() };
     module = remove_unreachable_definitions(cx, module, &interface);
-    if target == Target::Spirv {
-        module = expand_classify(cx, module);
-    }
+    module = match target {
+        Target::Spirv => expand_classify(cx, module),
+        Target::Processor => expand_classify::shorten_classify(cx, module),
+    };
     module = fold_constants(cx, module);
     module = remove_dead_code(cx, module);
 

@@ -37,7 +37,9 @@ pub struct Processor {
 impl Default for Processor {
     fn default() -> Self {
         let threads = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-        Self { shape: Shape::CPU, threads }
+        // A batch that fits the caches is copied, lexed and printed without leaving them.
+        let batch_bytes = (threads.get() << 19).clamp(1 << 20, Shape::CPU.batch_bytes);
+        Self { shape: Shape { batch_bytes, ..Shape::CPU }, threads }
     }
 }
 

@@ -8,8 +8,6 @@ use std::process::{Command, Stdio};
 use expect_test::{Expect, expect};
 use tempfile::TempDir;
 
-use crate::support::has_vulkan;
-
 pub fn folder(files: &[(&str, &[u8])]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, contents) in files {
@@ -171,16 +169,14 @@ fn a_file_that_cannot_be_read_is_named_and_the_rest_are_done() {
 
 #[test]
 fn a_comment_is_reported_once_however_many_batches_it_spans() {
-    if has_vulkan() {
-        let source =
-            [b"\r\n".repeat(10 << 20), b"a/*".to_vec(), vec![b'x'; 40 << 20], b"*///".to_vec()]
-                .concat();
-        let folder = folder(&[("a.c", &source)]);
-        let (ranges, ..) = run(&mut jibe(folder.path(), "mask --format ranges -"), &source);
-        assert_eq!(ranges, "-:20971521-62914565\n-:62914565-62914567\n");
-        let (text, ..) = run(&mut jibe(folder.path(), "mask a.c"), b"");
-        assert_eq!(text.replace('x', ""), "a.c:10485761:2: /**/\na.c:10485761:41943046: //\n");
-    }
+    let source =
+        [b"\r\n".repeat(10 << 20), b"a/*".to_vec(), vec![b'x'; 40 << 20], b"*///".to_vec()]
+            .concat();
+    let folder = folder(&[("a.c", &source)]);
+    let (ranges, ..) = run(&mut jibe(folder.path(), "mask --format ranges -"), &source);
+    assert_eq!(ranges, "-:20971521-62914565\n-:62914565-62914567\n");
+    let (text, ..) = run(&mut jibe(folder.path(), "mask a.c"), b"");
+    assert_eq!(text.replace('x', ""), "a.c:10485761:2: /**/\na.c:10485761:41943046: //\n");
 }
 
 #[test]
@@ -213,16 +209,16 @@ fn without_a_driver_only_a_named_device_fails() {
         without_driver("mask --format digits -", b"a//"),
         ("021\n".into(), String::new(), 0)
     );
-    let (stdout, stderr, status) = without_driver("mask --format ranges -", &[b'/'; 200_000]);
-    assert!(
-        stdout == "-:0-200000\n"
-            && stderr.starts_with("warning: using the interpreter")
-            && status == 0,
-        "{stderr}"
-    );
+    for arguments in ["mask --format ranges -", "mask --device cpu --format ranges -"] {
+        assert_eq!(
+            without_driver(arguments, &[b'/'; 200_000]),
+            ("-:0-200000\n".into(), String::new(), 0)
+        );
+    }
     let (stdout, _, status) = without_driver("devices", b"");
     assert!(
         stdout.contains("unavailable: no Vulkan driver")
+            && stdout.contains("code on")
             && stdout.contains("interp")
             && status == 0,
         "{stdout}"

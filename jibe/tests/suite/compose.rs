@@ -205,3 +205,18 @@ fn a_damaged_pipeline_cache_is_replaced() {
         assert_ne!(std::fs::read(file).unwrap(), b"not a cache");
     }
 }
+
+#[test]
+fn memory_that_is_used_again_starts_as_it_was_asked_for() {
+    let device = cpu(Shape::CPU);
+    for length in [30_000, 29_001, 700_000, 600_001] {
+        let bytes = vec![0xFF; length * 8 - 3];
+        let filled = Buffer::<u64>::from_bytes(&device, &bytes).unwrap();
+        assert_eq!(filled.last(), Ok(u64::MAX >> 24));
+        drop(filled);
+        let zeroed = Buffer::<u64>::zeroed(&device, length as u32).unwrap();
+        assert!(zeroed.read_bytes(0..length * 8).unwrap().iter().all(|&byte| byte == 0));
+        drop(zeroed);
+        drop(Buffer::<u64>::from_bytes(&device, &vec![0xFF; length * 8]));
+    }
+}

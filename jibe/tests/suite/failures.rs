@@ -110,7 +110,7 @@ fn the_result_of_a_failed_launch_cannot_be_read_later() {
 fn limits_and_foreign_buffers_are_errors() {
     let foreign = Buffer::<u32>::zeroed(&interpreter(TINY, 1), 1).unwrap();
     assert!(matches!(foreign.get(1), Err(Error::OutOfRange { .. })));
-    on_vulkan(Options::default(), |device| {
+    let check = |device: &DeviceRef| {
         let too_long = (device.shape().max_buffer_bytes / 4 + 1) as u32;
         assert!(matches!(Buffer::<u32>::undefined(device, too_long), Err(Error::Limit { .. })));
         let hungry = Kernel::new(device, "test", |n: Val<u32>| {
@@ -118,5 +118,33 @@ fn limits_and_foreign_buffers_are_errors() {
         });
         assert!(matches!(hungry.launch(1, 0), Err(Error::Limit { .. })));
         assert!(matches!(Scan::sum(device).run(&foreign), Err(Error::Arguments(_))));
+    };
+    check(&cpu(Shape::CPU));
+    on_vulkan(Options::default(), check);
+}
+
+#[test]
+fn the_processor_reports_the_first_workgroup_that_fails() {
+    let device = cpu(Shape::CPU);
+    let kernel = Map::new(&device, "test", |index, words: Out<u32>| {
+        for_range(0, 100, |_| words.store(index, words.load(index) + 1));
+        assert(index.ne(60_000), "the first");
+        assert(index.lt(60_000), "a later one");
     });
+    let mut words = Buffer::zeroed(&device, 100_000).unwrap();
+    for _ in 0..5 {
+        let error = kernel.run(words.len(), &mut words).unwrap_err();
+        assert!(error.to_string().ends_with("assertion failed: the first"), "{error}");
+    }
+}
+
+#[test]
+fn the_processor_refuses_recursion() {
+    let text = "jib 1
+        val again: (%bv32) -> %unit
+        fn again(n) { var done: %unit; done = again(n + 0x00000001); return done; }";
+    let mut cx = jibe::ir::Context::default();
+    let (module, entry) = (jibe::ir::parse(&mut cx, text).unwrap().module, cx.ident("again"));
+    let refused = cpu(Shape::CPU).compile(Source { cx, module, entry, group_size: 1 });
+    assert!(matches!(refused, Err(Error::Unsupported(_))));
 }

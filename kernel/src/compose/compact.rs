@@ -145,13 +145,17 @@ impl Sink for PackedBytes {
 
     fn write(words: Out<u32>, cursor: Var<u32>, body: impl FnOnce(&dyn Fn(Val<(u32, u32)>))) {
         // An item shares its first and last word with its neighbours, hence the atomics.
-        let partial = Var::new(0);
+        let (partial, first_word) = (Var::new(0), cursor.get() >> 2);
         body(&|item| {
             let ((bytes, count), at) = (item.parts(), cursor.get());
             let filled = (at & 3) << 3;
             partial.update(|partial| partial | (bytes << filled));
             when(((at & 3) + count).ge(4), || {
-                words.atomic(Atomic::Or, at >> 2, partial.get());
+                if_else(
+                    first_word.ne(at >> 2),
+                    || words.store(at >> 2, partial.get()),
+                    || _ = words.atomic(Atomic::Or, first_word, partial.get()),
+                );
                 partial.set(bytes >> (Val::from(32) - filled));
             });
             cursor.set(at + count);

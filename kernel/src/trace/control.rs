@@ -24,8 +24,14 @@ pub fn if_else(condition: Val<bool>, then: impl FnOnce(), otherwise: impl FnOnce
 /// executes a round with no invocation active when a loop ends at its top.
 #[track_caller]
 pub fn repeat(round: impl FnOnce() -> Val<bool>) {
-    let round = body(|| when(!round(), || build(|b| b.push(InstrKind::Break))));
+    let round = body(|| leave_if(!round()));
     emit(|b| b.push(InstrKind::Loop(round)));
+}
+
+/// Ends the innermost [`repeat`] or [`for_range`] at once, if the condition holds.
+#[track_caller]
+pub fn leave_if(condition: Val<bool>) {
+    when(condition, || build(|b| b.push(InstrKind::Break)));
 }
 
 /// Runs `round` for each number from `start` up to, but not including, `end`.

@@ -33,7 +33,7 @@ classes! {
     quote: ByteSet::of(b"\""), apostrophe: ByteSet::of(b"'"),
     hash: ByteSet::of(b"#"), less: ByteSet::of(b"<"), greater: ByteSet::of(b">"),
     digit: ByteSet::range(b'0'..=b'9'),
-    letter: ByteSet::range(b'a'..=b'z') | ByteSet::range(b'A'..=b'Z'),
+    word_character: (0..=u8::MAX).filter(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').collect(),
     non_ascii: ByteSet::range(0x80..=0xFF), dollar: ByteSet::of(b"$"), underscore: ByteSet::of(b"_"),
     dot: ByteSet::of(b"."), sign: ByteSet::of(b"+-"), exponent: ByteSet::of(b"eEpP"),
     wide_prefix: ByteSet::of(b"uUL"), eight: ByteSet::of(b"8"), capital_r: ByteSet::of(b"R"),
@@ -55,12 +55,16 @@ pub(super) fn events<W: Word>(
 
     let after_slash = text.after(is.slash);
     let ends_with_slash = text.carries.latest();
+    text.carries.follows(b'/');
     let closes_block = is.slash & text.after(is.star);
+    let ends_with_star = text.carries.latest();
+    text.carries.follows(b'*');
+    text.carries.heed_all();
 
-    let word_character = is.letter | is.digit | is.underscore;
-    let starts_token = !text.after(word_character | is.dollar | is.non_ascii);
-    let (continues_number, betrays_separator) = text.number_rest(&is, word_character);
+    let starts_token = !text.after(is.word_character | is.dollar | is.non_ascii);
+    let (continues_number, betrays_separator) = text.number_rest(&is);
     let opens_raw = only_if(tile.has_raw_strings, text.raw_openers(&is, starts_token));
+    let may_close_raw = text.raw_closers(&is, opens_raw);
 
     Events {
         opens_line: is.slash & after_slash,
@@ -74,13 +78,14 @@ pub(super) fn events<W: Word>(
         closes_string: (is.quote & !escaped) | newline,
         closes_char: (is.apostrophe & !escaped) | newline,
         closes_header: is.greater | newline,
-        may_close_raw: text.raw_closers(&is, opens_raw),
+        may_close_raw,
         starts_number: is.digit & starts_token,
         continues_number: text.skipped | (continues_number & !after_slash),
         betrays_separator,
         slashes: is.slash,
         stars: is.star,
         ends_with_slash,
+        ends_with_star,
         star_serves_twice: false,
     }
 }
@@ -138,9 +143,10 @@ impl<'a, W: Word> Spliced<'a, W> {
     }
 
     /// The characters that go on with a preprocessing number, and those that betray a separator.
-    fn number_rest(&mut self, is: &Classes<W>, word_character: Val<W>) -> (Val<W>, Val<W>) {
+    fn number_rest(&mut self, is: &Classes<W>) -> (Val<W>, Val<W>) {
         let after_apostrophe = self.carries.past(is.apostrophe, self.splices) & !self.skipped;
-        let word_character = word_character & !self.interrupted;
+        self.carries.heed_latest();
+        let word_character = is.word_character & !self.interrupted;
         let signed_exponent = is.sign & self.after(is.exponent & !after_apostrophe);
         let others = is.dot | is.non_ascii | is.apostrophe | signed_exponent;
         (
@@ -159,24 +165,29 @@ impl<'a, W: Word> Spliced<'a, W> {
     /// The quotes after `)` and what may be a delimiter, and the next quote after each opener, at
     /// which one with a malformed delimiter ends. A raw string has no splices.
     fn raw_closers(&mut self, is: &Classes<W>, openers: Val<W>) -> Val<W> {
-        let in_delimiter = !(is.right_paren | is.blank | is.lf | is.backslash);
+        let in_delimiter = !(is.right_paren | is.blank | is.lf | is.cr | is.backslash);
         let (delimiters, contents) =
             (self.carries.lane(in_delimiter), self.carries.lane(!is.quote));
-        is.quote
-            & (!self.carries.past(is.right_paren, delimiters)
-                | self.carries.past(openers, contents))
+        let closers =
+            !self.carries.past(is.right_paren, delimiters) | self.carries.past(openers, contents);
+        self.carries.heed_latest();
+        is.quote & closers
     }
 
     /// The `<` of a line that starts with `#include <`, `#include_next <` or `#import <`.
     fn header_openers(&mut self, is: &Classes<W>) -> Val<W> {
         let (gaps, plain) = (self.carries.lane(self.skipped | is.blank), !self.interrupted);
         let hash = is.hash & plain & self.carries.past_from_start(self.newline, gaps);
-        let i = is.i & plain & self.carries.past(hash, gaps);
-        let after_i = self.after(i);
-        let include = self.then(is.n & after_i, [is.c, is.l, is.u, is.d, is.e]);
-        let include_nex = self.then(include, [is.underscore, is.n, is.e, is.x]);
-        let impor = self.then(is.m & after_i, [is.p, is.o, is.r]);
-        let directive = include | self.then(include_nex | impor, [is.t]);
-        is.less & plain & self.carries.past(directive, gaps)
+        let Self { splices, interrupted, skipped, newline, escaped, .. } = *self;
+        self.carries.rarely(hash, |carries| {
+            let i = is.i & plain & carries.past(hash, gaps);
+            let mut text = Spliced { carries, splices, interrupted, skipped, newline, escaped };
+            let after_i = text.after(i);
+            let include = text.then(is.n & after_i, [is.c, is.l, is.u, is.d, is.e]);
+            let include_nex = text.then(include, [is.underscore, is.n, is.e, is.x]);
+            let impor = text.then(is.m & after_i, [is.p, is.o, is.r]);
+            let directive = include | text.then(include_nex | impor, [is.t]);
+            is.less & plain & text.carries.past(directive, gaps)
+        })
     }
 }

@@ -5,7 +5,7 @@
 //! `generate` and `propagate` depend only on the bits of earlier steps, so scanning and lexing in
 //! turn makes at least one more step exact each time; in practice the first guess already is.
 
-use jibe_kernel::{Val, Var, Word};
+use jibe_kernel::{Val, Var, Word, when};
 
 use crate::bits::{last, only_if, run};
 
@@ -18,6 +18,10 @@ pub(crate) struct Carries<W> {
     next_bit: u32,
     /// Each mask that marks pass through, and the bits of the steps that use it.
     lanes: Vec<(Val<W>, u32)>,
+    /// The bits that can change what plain text means. The others matter only to a later suspect.
+    heeded: u32,
+    /// The bit that each of a slash and a star sets at the end of a word.
+    delimiters: Vec<(u8, u32)>,
 }
 
 /// A mask that marks pass through. A word in which it is full propagates their carries.
@@ -30,12 +34,11 @@ impl<W: Word> Carries<W> {
 
     pub(crate) fn new(incoming: Val<u32>) -> Self {
         let bits = std::array::from_fn(|bit| Var::new(((incoming >> bit as u32) & 1).cast::<W>()));
-        Self { bits, owned: 0, next_bit: 1, lanes: Vec::new() }
+        Self { bits, owned: 0, next_bit: 1, lanes: Vec::new(), heeded: 0, delimiters: Vec::new() }
     }
 
     pub(crate) fn outgoing(&self) -> Val<u32> {
-        let owned = (0..u32::BITS).filter(|bit| self.owned >> bit & 1 == 1);
-        owned.fold(0.into(), |all, bit| all | (self.take(bit).cast::<u32>() << bit))
+        members(self.owned).fold(0.into(), |all, bit| all | (self.take(bit).cast::<u32>() << bit))
     }
 
     /// The bits whose incoming value reaches the end of the word.
@@ -93,6 +96,47 @@ impl<W: Word> Carries<W> {
         self.take(self.next_bit - 1).any()
     }
 
+    /// Runs the last steps of a grammar only if they have marks or a carry. They are heeded.
+    pub(crate) fn rarely(
+        &mut self,
+        marks: Val<W>,
+        steps: impl FnOnce(&mut Self) -> Val<W>,
+    ) -> Val<W> {
+        let (first_bit, result) = (self.next_bit, Var::new(W::ZERO));
+        let carried = (first_bit..u32::BITS).fold(marks, |all, bit| all | self.take(bit));
+        when(carried.any(), || result.set(steps(self)));
+        (first_bit..self.next_bit).for_each(|bit| self.heeded |= 1 << bit);
+        result.get()
+    }
+
+    /// Notes that the latest step can change what plain text means.
+    pub(crate) fn heed_latest(&mut self) {
+        self.heeded |= 1 << (self.next_bit - 1);
+    }
+
+    /// The same, of all steps so far.
+    pub(crate) fn heed_all(&mut self) {
+        self.heeded |= (1 << self.next_bit) - 2;
+    }
+
+    /// Notes that the latest step follows this byte.
+    pub(crate) fn follows(&mut self, delimiter: u8) {
+        self.delimiters.push((delimiter, self.next_bit - 1));
+    }
+
+    /// Whether plain text after this word needs no carry.
+    pub(crate) fn is_settled(&self) -> Val<bool> {
+        members(self.heeded).fold(Val::from(W::ZERO), |all, bit| all | self.take(bit)).none()
+    }
+
+    /// Goes from a settled word past plain text that ends with this byte, and forgets the rest of it.
+    pub(crate) fn skip_plain(&self, byte: Val<u32>) {
+        members(self.owned & !self.heeded).for_each(|bit| self.bits[bit as usize].set(W::ZERO));
+        for &(delimiter, bit) in &self.delimiters {
+            self.bits[bit as usize].set(byte.eq(u32::from(delimiter)).to_word::<W>());
+        }
+    }
+
     fn new_bit(&mut self) -> u32 {
         assert!(self.next_bit < u32::BITS, "a grammar has at most 32 bits of carry");
         self.next_bit += 1;
@@ -112,4 +156,8 @@ impl<W: Word> Carries<W> {
         self.owned |= 1 << bit;
         self.bits[bit as usize].set(value);
     }
+}
+
+fn members(set: u32) -> impl Iterator<Item = u32> {
+    (0..u32::BITS).filter(move |bit| set >> bit & 1 == 1)
 }

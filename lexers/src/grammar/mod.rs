@@ -9,6 +9,7 @@
 
 mod c;
 mod carry;
+mod plain;
 mod state;
 mod vyre;
 mod walk;
@@ -16,6 +17,7 @@ mod walk;
 use jibe_kernel::{Val, Word};
 
 pub(crate) use self::carry::Carries;
+pub(crate) use self::plain::Plain;
 pub(crate) use self::state::{State, Transition};
 pub(crate) use self::walk::{RawStrings, Walked, walk};
 use crate::Language;
@@ -79,6 +81,8 @@ pub(crate) struct Events<W> {
     pub(crate) stars: Val<W>,
     /// Whether the last character so far is a slash, so that the next may open a comment.
     pub(crate) ends_with_slash: Val<bool>,
+    /// The same for a star, if the one that opens a comment cannot also close it.
+    pub(crate) ends_with_star: Val<bool>,
     /// Whether `/*/` is a whole comment.
     pub(crate) star_serves_twice: bool,
 }

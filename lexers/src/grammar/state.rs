@@ -23,6 +23,10 @@ impl State {
     /// The number of states without raw strings.
     pub(crate) const RAW: u32 = 8;
 
+    /// The set of the states that any word may change. The others last until their closer.
+    pub(crate) const ALWAYS_DISTURBED: u32 =
+        Self::Code.bit() | Self::CodeJoined.bit() | Self::BlockJoined.bit();
+
     pub(crate) const fn bit(self) -> u32 {
         1 << self as u32
     }

@@ -57,6 +57,7 @@ pub(super) fn events<W: Word>(
         slashes: slash,
         stars: star,
         ends_with_slash: last(waits_after_slash).any(),
+        ends_with_star: false.into(),
         star_serves_twice: true,
     }
 }

@@ -76,12 +76,8 @@ pub(crate) fn walk<W: Word>(
     let ends_in_number = (ends_in_number.get() | find_numbers().leaves).any();
     let joins_code =
         state.eq(State::Code) & (ends_in_number | (ends_joined & events.ends_with_slash));
-    Walked {
-        state: state + (joins_code | (state.eq(State::Block) & ends_joined)).to_word::<u32>(),
-        entry,
-        opened,
-        closed,
-    }
+    let joins_block = state.eq(State::Block) & ends_joined & events.ends_with_star;
+    Walked { state: state + (joins_code | joins_block).to_word::<u32>(), entry, opened, closed }
 }
 
 impl<W: Word> Walked<W> {
@@ -142,11 +138,9 @@ impl RawStrings {
 impl<W: Word> Events<W> {
     /// The states that this word could change, as a set of bits.
     pub(crate) fn disturbs(&self) -> Val<u32> {
-        let always: u32 =
-            [State::Code, State::CodeJoined, State::BlockJoined].map(State::bit).iter().sum();
         let each =
             self.tokens().map(|(state, _, closers)| only_if::<u32>(closers.any(), state.bit()));
-        each.into_iter().fold(always.into(), |all, state| all | state)
+        each.into_iter().fold(State::ALWAYS_DISTURBED.into(), |all, state| all | state)
     }
 
     /// Each kind of token, with its openers and its closers.

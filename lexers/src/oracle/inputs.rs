@@ -43,14 +43,37 @@ const THEMES: &[&[&str]] = &[
     &["\0", "\u{feff}", "\x0C", "name", " "],
 ];
 
+/// What most of real code is like. A lexer may take a short way through it.
+const CALM: &[&str] = &[
+    "name",
+    "typename T",
+    " ",
+    "    ",
+    ", ",
+    "12",
+    "(x)",
+    "<",
+    ">",
+    "*",
+    "\n",
+    " \\\n",
+    "// c",
+    "/* c */",
+];
+
 /// About `length` bytes, dense in delimiters, splices, numbers, raw strings and header names, with
-/// runs that are long enough to span words and tiles.
+/// runs that are long enough to span words and tiles. Half of the inputs have calm stretches too.
 pub fn hard_source(rng: &mut Rng, length: usize) -> Vec<u8> {
     let themes = (0..rng.usize(1..=4)).flat_map(|_| THEMES[rng.usize(..THEMES.len())]);
     let fragments: Vec<_> = themes.map(|fragment| fragment.as_bytes()).collect();
     let (run_rarity, splice_rarity) = (rng.u32(8..200), rng.u32(2..100));
+    let calm: Vec<_> = CALM.iter().filter(|_| rng.bool()).chain(&CALM[..1]).collect();
+    let calm_rarity = if rng.bool() { rng.u32(1..12) } else { u32::MAX };
     let mut source = Vec::new();
     while source.len() < length {
+        if rng.u32(..calm_rarity) == 0 {
+            (0..rng.usize(..80)).for_each(|_| source.extend(calm[rng.usize(..calm.len())].bytes()));
+        }
         let fragment = fragments[rng.usize(..fragments.len())];
         if rng.u32(..run_rarity) == 0 {
             source.extend(fragment.repeat(rng.usize(..=length / 4) / fragment.len()));

@@ -20,8 +20,16 @@ pub(super) fn provisional_mask<W: Word>(
     walked: &Walked<W>,
     within_file: Val<W>,
 ) -> (WordMask<W>, Val<bool>) {
-    let (opened, inside) = walked.comments(events);
-    let starts = (opened >> 1) & events.slashes;
+    mask_of(walked.comments(events), events.slashes, within_file)
+}
+
+/// The same, from the second characters of the openers and the bytes of the comments from there on.
+pub(super) fn mask_of<W: Word>(
+    (opened, inside): (Val<W>, Val<W>),
+    slashes: Val<W>,
+    within_file: Val<W>,
+) -> (WordMask<W>, Val<bool>) {
+    let starts = (opened >> 1) & slashes;
     let late = opened ^ (starts << 1);
     (
         WordMask { inside: ((inside ^ late) | starts) & within_file, starts: starts | late },

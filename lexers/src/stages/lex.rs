@@ -8,10 +8,11 @@
 use jibe_kernel::*;
 
 use super::backfill::provisional_mask;
+use super::skim::{can_skim, skim};
 use super::{Plan, Resume};
 use crate::batch::{Batch, Text, Tile};
 use crate::bits::{at, only_if};
-use crate::grammar::{Carries, Events, State, Transition, Walked, walk};
+use crate::grammar::{Carries, Events, Grammar, State, Transition, Walked, walk};
 
 record! {
     /// What a stretch of text does to the carry and to the state.
@@ -149,7 +150,28 @@ fn lex_tile<W: Word>(plan: Plan, tile: &Tile<W>, assumed_carry: Val<u32>, result
         [W::ZERO; 5].map(Var::<W>::new);
     let ends_with_slash = Var::new(false);
 
-    for_range(0, plan.tiling.words, |step| {
+    let (next_step, stopped_at) = (Var::new(0), Var::new(0));
+    let skim_from = |start: Val<u32>, carries: &Carries<W>| {
+        let in_file = (tile.file_end + (W::BITS - 1)) / W::BITS - tile.first_word;
+        let (last, (guess, others)) = (in_file.min(plan.tiling.words) - 1, tracks.split());
+        let is_ready = carries.is_settled() & can_skim(guess, others);
+        when(is_ready & start.gt(stopped_at.get()) & start.lt(last), || {
+            let skimmed = skim(plan, tile, [start, last], (guess, others), mask);
+            when(skimmed.resume.ne(start), || {
+                carries
+                    .skip_plain(tile.text.byte((tile.first_word + skimmed.resume) * W::BITS - 1));
+            });
+            tracks.move_guess(skimmed.state);
+            late_openers.update(|words| words | skimmed.late_openers);
+            guess_in_code.update(|words| words | skimmed.in_code);
+            slashes.update(|slashes| slashes | skimmed.has_slash.to_word());
+            next_step.set(skimmed.resume);
+            stopped_at.set(skimmed.stopped_at);
+        });
+    };
+
+    repeat(|| {
+        let step = next_step.get();
         let (word, result) = (tile.first_word + step, Var::new([W::ZERO; 2]));
         when((word * W::BITS).lt(tile.file_end), || {
             let events = plan.grammar.events(tile, word, &mut carries);
@@ -168,6 +190,11 @@ fn lex_tile<W: Word>(plan: Plan, tile: &Tile<W>, assumed_carry: Val<u32>, result
             propagate.update(|propagate| propagate & carries.propagated());
         });
         mask.store(word, result.get());
+        next_step.set(step + 1);
+        if plan.branches_freely && plan.grammar == Grammar::C {
+            skim_from(step + 1, &carries);
+        }
+        next_step.get().lt(plan.tiling.words)
     });
 
     let propagate = only_if(!tile.starts_file, propagate.get());
@@ -204,11 +231,23 @@ impl Tracks {
         }
     }
 
+    /// The state that the guess has got to, and the set of the other live ones.
+    fn split(&self) -> (Val<u32>, Val<u32>) {
+        let guess = Transition(self.transition.get()).apply(State::Code);
+        (guess, self.live.get() & !at::<u32>(guess))
+    }
+
+    /// Follows text that disturbs no other state.
+    fn move_guess(&self, to: Val<u32>) {
+        let (guess, others) = self.split();
+        self.transition.update(|so_far| so_far ^ Transition(so_far).redirection(guess, to));
+        self.live.set(others | at::<u32>(to));
+    }
+
     /// Walks a word from each live state that it disturbs. Returns the walk of the guess.
     fn advance<W: Word>(&self, events: &Events<W>) -> Walked<W> {
         let so_far = Transition(self.transition.get());
-        let guess = so_far.apply(State::Code);
-        let others = self.live.get() & !at::<u32>(guess);
+        let (guess, others) = self.split();
         let pending = Var::<u32>::new(others & events.disturbs());
         self.live.set(others ^ pending.get());
 

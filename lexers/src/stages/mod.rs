@@ -11,6 +11,7 @@ mod expand;
 mod lex;
 mod mend;
 mod raw;
+mod skim;
 mod strip;
 
 use jibe_kernel::*;
@@ -80,6 +81,8 @@ pub(crate) fn for_grammar(device: &DeviceRef, grammar: Grammar) -> Box<dyn Stage
 struct Plan {
     grammar: Grammar,
     tiling: Tiling,
+    /// Whether an invocation is alone, so that a branch saves the work that it skips.
+    branches_freely: bool,
 }
 
 struct Pipeline<W: Word> {
@@ -92,13 +95,15 @@ struct Pipeline<W: Word> {
 
 impl<W: Word> Pipeline<W> {
     fn new(device: &DeviceRef, grammar: Grammar) -> Self {
-        let plan = Plan { grammar, tiling: Tiling::of(device.shape()) };
+        let shape = device.shape();
+        let plan =
+            Plan { grammar, tiling: Tiling::of(shape), branches_freely: shape.group_size == 1 };
         Self {
             lex: Lex::new(device, plan),
             raw: Raw::new(device, plan),
             mend: Mend::new(device, plan),
             backfill: Backfill::new(device, plan),
-            strip: Strip::new(device, plan.tiling),
+            strip: Strip::new(device, plan),
         }
     }
 }

@@ -6,8 +6,9 @@
 
 use jibe_kernel::*;
 
+use super::Plan;
 use crate::batch::{Batch, Text, Tile, Tiling};
-use crate::bits::{at, before, first, only_if, run};
+use crate::bits::{after, at, before, first, only_if, run};
 use crate::grammar::Transition;
 use crate::mask::{DeviceMask, WordMask};
 
@@ -35,7 +36,8 @@ pub(super) struct Strip<W: Word> {
 }
 
 impl<W: Word> Strip<W> {
-    pub(super) fn new(device: &DeviceRef, tiling: Tiling) -> Self {
+    pub(super) fn new(device: &DeviceRef, plan: Plan) -> Self {
+        let Plan { tiling, branches_freely, .. } = plan;
         let survey = move |index,
                            ((text, mask), lengths, transitions): (
             Masked<W>,
@@ -74,7 +76,14 @@ impl<W: Word> Strip<W> {
             let tile = text.tile(tiling, index);
             let hazard =
                 Var::new(only_if::<u32>(!tile.starts_file, hazard_before(index, surveyed)));
-            for_each_word(tiling, &tile, mask, |word| word.emit(text, word.guards(hazard), emit));
+            for_each_word(tiling, &tile, mask, |word| {
+                let guards = word.guards(hazard);
+                if branches_freely {
+                    word.emit_runs(text, guards, emit);
+                } else {
+                    word.emit(text, guards, emit);
+                }
+            });
         };
         Self {
             device: device.clone(),
@@ -136,6 +145,12 @@ fn for_each_word<W: Word>(
 impl<W: Word> MaskedWord<W> {
     /// The newlines that need a guard. It takes the hazard past the word.
     fn guards(&self, hazard: Var<u32>) -> Val<W> {
+        let guards = Var::new(W::ZERO);
+        when(self.backslash.any() | hazard.get().ne(CLEAR), || guards.set(self.follow(hazard)));
+        guards.get()
+    }
+
+    fn follow(&self, hazard: Var<u32>) -> Val<W> {
         let enters = |own: u32| hazard.get().eq(own).to_word();
         let backslashes = run(self.backslash, self.blank, enters(AFTER_BACKSLASH));
         let comments =
@@ -145,6 +160,32 @@ impl<W: Word> MaskedWord<W> {
                 + comments.leaves.cast::<u32>() * AFTER_COMMENT,
         );
         comments.visited & (self.lf | self.cr)
+    }
+
+    fn guard(&self, newline: Val<W>) -> Val<(u32, u32)> {
+        (newline & self.cr)
+            .any()
+            .select((u32::from_le_bytes(*b"\\\r\n\0"), 3), (u32::from_le_bytes(*b"\\\n\0\0"), 2))
+    }
+
+    /// As [`Self::emit`], with fewer instructions and more branches: each round emits a comment's
+    /// space, or a run of code after its guard, if it has one.
+    fn emit_runs(&self, text: Text<W>, guards: Val<W>, emit: &dyn Fn(Val<(u32, u32)>)) {
+        let (kept, code) = (Var::<W>::new(self.kept), self.kept & !self.inside);
+        repeat(|| {
+            leave_if(kept.get().none());
+            let next = first(kept.get());
+            let past = first((!code | guards) & after(next));
+            let is_code = (next & code).any();
+            kept.update(|kept| kept & is_code.select(-past, after(next)));
+            let copy = || {
+                when((next & guards).any(), || emit(self.guard(next)));
+                let [start, end] = [next, past].map(|bit| self.position + bit.trailing_zeros());
+                copy_bytes(text, start, end, emit);
+            };
+            if_else(is_code, copy, || emit((u32::from(b' '), 1).into()));
+            true.into()
+        });
     }
 
     /// Each round emits one guard, or the kept bytes of one quad up to the next guard.
@@ -167,14 +208,28 @@ impl<W: Word> MaskedWord<W> {
                         count + has(is_taken).to_word::<u32>(),
                     )
                 });
-            let guard = (next & self.cr).any().select(
-                (u32::from_le_bytes(*b"\\\r\n\0"), 3),
-                (u32::from_le_bytes(*b"\\\n\0\0"), 2),
-            );
+            let guard = self.guard(next);
             emit((next & next_guard).any().select::<(u32, u32)>(guard, Val::join(plain)));
             kept.update(|kept| kept ^ taken);
             guards.update(|guards| guards & !next);
             kept.get().any()
         });
     }
+}
+
+/// Emits some bytes of the text, of which there must be one.
+fn copy_bytes<W: Word>(
+    text: Text<W>,
+    start: Val<u32>,
+    end: Val<u32>,
+    emit: &dyn Fn(Val<(u32, u32)>),
+) {
+    let emit_part = |from: Val<u32>, to: Val<u32>| {
+        let bytes = (text.quad(from) >> ((from & 3) << 3)) & before(at::<u32>((to - from) << 3));
+        emit(Val::join((bytes, to - from)));
+    };
+    let [first_quad, end_quad] = [start + 3, end].map(|position| position >> 2);
+    when((start & 3).any(), || emit_part(start, end.min(first_quad << 2)));
+    for_range(first_quad, end_quad, |quad| emit(Val::join((text.quad(quad << 2), 4.into()))));
+    when((end & 3).any() & first_quad.le(end_quad), || emit_part(end_quad << 2, end));
 }

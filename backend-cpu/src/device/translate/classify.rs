@@ -2,8 +2,8 @@
 //! gathers those bits.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8X16, I32};
-use cranelift_codegen::ir::{InstBuilder, Opcode, Value};
+use cranelift_codegen::ir::types::{I8X16, I16X8, I32};
+use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Opcode, Value};
 use jibe_ir::ByteSet;
 use smallvec::SmallVec;
 
@@ -19,7 +19,8 @@ type Table = [u8; LANES];
 
 /// How to find the members of a set, from the cheapest way to the one that always works.
 enum Test {
-    NonAscii,
+    /// The bytes that have this bit.
+    Bit(u32),
     Equal(u8),
     /// So many bytes, from the first on.
     Range {
@@ -41,7 +42,11 @@ impl Test {
         members.iter().for_each(|&byte| table[usize::from(byte & 15)] = byte);
         let is_listed = |&byte: &u8| byte.is_ascii() && table[usize::from(byte & 15)] == byte;
         match (starts.next(), starts.next(), members.len()) {
-            (Some(0x80), None, 0x80) => Self::NonAscii,
+            (Some(&first), _, 0x80)
+                if first.is_power_of_two() && members.iter().all(|byte| byte & first != 0) =>
+            {
+                Self::Bit(first.ilog2())
+            }
             (Some(&byte), None, 1) => Self::Equal(byte),
             (Some(&first), None, length) => Self::Range { first, length: length as u8 },
             _ if members.iter().all(is_listed) => Self::Listed(table),
@@ -86,7 +91,15 @@ impl Translator<'_> {
 
     fn test(&mut self, test: &Test, bytes: Value) -> Value {
         let (condition, left, right) = match *test {
-            Test::NonAscii => return bytes,
+            Test::Bit(7) => return bytes,
+            // x86 cannot shift single bytes, and what a pair's low byte loses does not reach the top.
+            Test::Bit(bit) => {
+                let lanes = MemFlagsData::new().with_endianness(Endianness::Little);
+                let (pairs, distance) =
+                    (self.b.ins().bitcast(I16X8, lanes, bytes), self.number(I32, (7 - bit).into()));
+                let raised = self.b.ins().ishl(pairs, distance);
+                return self.b.ins().bitcast(I8X16, lanes, raised);
+            }
             Test::Equal(byte) => (IntCC::Equal, bytes, self.vector([byte; LANES])),
             // x86 compares only with signs, so the range moves to the lowest signed bytes.
             Test::Range { first, length } => {

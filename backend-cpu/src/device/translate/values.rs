@@ -105,7 +105,7 @@ impl Translator<'_> {
         let firsts = operands.iter().filter_map(|operand| operand.scalars.first().copied());
         let result = match (op, operands) {
             (Op::Ite, [condition, a, b]) => {
-                let select = |(&a, &b)| self.b.ins().select(condition.scalars[0], a, b);
+                let select = |(&a, &b)| self.choose(condition.scalars[0], a, b);
                 return Ok(a.scalars.iter().zip(&b.scalars).map(select).collect());
             }
             (Op::Eq | Op::Neq, [a, b]) => Some(self.compare_all(op == Op::Eq, a, b)),
@@ -124,6 +124,14 @@ impl Translator<'_> {
         };
         (result.map(|result| smallvec![result]))
             .ok_or_else(|| self.unsupported(format!("this use of `@{}`", op.spelling().0)))
+    }
+
+    fn choose(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        let register = self.type_of(a);
+        match (self.constant(a), self.constant(b)) {
+            (Some(1), Some(0)) => self.resize(condition, register),
+            _ => self.b.ins().select(condition, a, b),
+        }
     }
 
     fn compare_all(&mut self, wants_equal: bool, a: &Typed, b: &Typed) -> Value {

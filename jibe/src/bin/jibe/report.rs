@@ -185,11 +185,15 @@ impl LineCounter {
         if self.counted == 0 && piece.text.starts_with("\u{feff}".as_bytes()) {
             self.line_start = 3;
         }
-        for found in memchr::memchr2_iter(b'\n', b'\r', text) {
-            let position = self.counted + found as u64;
-            self.lines_before += u64::from(text[found] == b'\r' || self.after_cr != Some(position));
-            self.line_start = position + 1;
-            self.after_cr = (text[found] == b'\r').then_some(position + 1);
+        if let Some(last) = memchr::memrchr2(b'\n', b'\r', text) {
+            // Counting is much faster than finding each, and most files have no CR.
+            let lone_crs =
+                memchr::memchr_iter(b'\r', text).filter(|cr| text.get(cr + 1) != Some(&b'\n'));
+            let ends = memchr::memchr_iter(b'\n', text).count() + lone_crs.count();
+            let was_counted = text[0] == b'\n' && self.after_cr == Some(self.counted);
+            self.lines_before += ends as u64 - u64::from(was_counted);
+            self.line_start = self.counted + last as u64 + 1;
+            self.after_cr = (text[last] == b'\r').then_some(self.line_start);
         }
         self.counted = piece.offset + index as u64;
         (self.lines_before + 1, self.counted - self.line_start + 1)

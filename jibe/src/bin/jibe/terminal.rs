@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Once;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -19,12 +20,13 @@ const PATIENCE: Duration = Duration::from_millis(400);
 /// Standard error, and the exit status.
 pub struct Diagnostics {
     bar: ProgressBar,
+    is_slow: Once,
     has_failed: bool,
 }
 
 impl Default for Diagnostics {
     fn default() -> Self {
-        Self { bar: ProgressBar::hidden(), has_failed: false }
+        Self { bar: ProgressBar::hidden(), is_slow: Once::new(), has_failed: false }
     }
 }
 
@@ -66,8 +68,12 @@ impl Diagnostics {
 
     pub fn advance(&self, bytes: usize) {
         // Results that scroll by on the terminal show the progress themselves.
-        if self.bar.is_hidden() && self.bar.elapsed() > PATIENCE && !io::stdout().is_terminal() {
-            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        if self.bar.elapsed() > PATIENCE {
+            self.is_slow.call_once(|| {
+                if !io::stdout().is_terminal() {
+                    self.bar.set_draw_target(ProgressDrawTarget::stderr());
+                }
+            });
         }
         self.bar.inc(bytes as u64);
     }
