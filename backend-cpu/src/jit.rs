@@ -67,6 +67,12 @@ impl Jit {
         self.module.isa()
     }
 
+    /// The bytes of stack that the function defined last takes.
+    pub(crate) fn frame_bytes(&self) -> u32 {
+        let layout = self.context.compiled_code().and_then(|code| code.buffer.frame_layout());
+        layout.map_or(0, |layout| layout.frame_to_fp_offset)
+    }
+
     /// The address of a function's code. The name is for `perf`.
     pub(crate) fn define(&mut self, name: &str, function: ir::Function) -> Result<usize, JitError> {
         self.defined += 1;

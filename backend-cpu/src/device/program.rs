@@ -11,6 +11,9 @@ use super::threads::Threads;
 use super::translate::{Convention, Entry, Slot, translate};
 use crate::jit::Jit;
 
+/// A kernel runs on the stack of whichever thread launches it.
+const MAX_FRAME_BYTES: u64 = 256 << 10;
+
 pub(super) struct Compiled {
     name: String,
     entry: Entry,
@@ -25,6 +28,7 @@ impl Compiled {
         let mut jit = Jit::new()?;
         let (function, convention) = translate(kernel, jit.isa())?;
         let code = std::ptr::with_exposed_provenance::<()>(jit.define(kernel.name(), function)?);
+        Error::check_limit("bytes of stack", jit.frame_bytes().into(), MAX_FRAME_BYTES)?;
         // SAFETY: `translate` gave the function this signature, in the platform's convention.
         let entry = unsafe { std::mem::transmute::<*const (), Entry>(code) };
         Ok(Self { name: kernel.name().to_owned(), entry, convention, threads, _code: jit.into() })
