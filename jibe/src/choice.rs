@@ -8,10 +8,11 @@ use jibe_kernel::{DeviceRef, Result};
 /// [`DeviceKind::Auto`] interprets up to this much input, in the time that compiling would take.
 pub const SMALL_JOB_BYTES: u64 = 128 << 10;
 
-/// What the comment mask costs from host to host; `docs/performance.md` has the measurements.
-const CORE_BYTES_PER_SECOND: f64 = 1.5e9;
+/// The comment mask from host to host, as measured for `docs/performance.md`.
+const CORE_BYTES_PER_SECOND: f64 = 1.3e9;
+/// An estimate of the same, which one thread's copying of the text limits.
 const GPU_BYTES_PER_SECOND: f64 = 5e9;
-/// Beyond the start of the processor.
+/// An estimate, beyond the start of the processor.
 const GPU_START_SECONDS: f64 = 0.5;
 
 /// A kind of device.

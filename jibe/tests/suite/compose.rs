@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use jibe::kernel::*;
-use jibe::vulkan::Options;
+use jibe::vulkan::{AdapterKind, Options, adapters};
+use jibe::{DeviceKind, DeviceRequest};
 
 use crate::support::*;
 
@@ -218,5 +219,19 @@ fn memory_that_is_used_again_starts_as_it_was_asked_for() {
         assert!(zeroed.read_bytes(0..length * 8).unwrap().iter().all(|&byte| byte == 0));
         drop(zeroed);
         drop(Buffer::<u64>::from_bytes(&device, &vec![0xFF; length * 8]));
+    }
+}
+
+#[test]
+fn auto_goes_by_size_and_never_takes_a_software_driver() {
+    let name = |request: DeviceRequest| request.open().unwrap().name().to_owned();
+    let named = |kind| name(DeviceRequest { kind, ..DeviceRequest::default() });
+    let for_job_of = |bytes| name(DeviceRequest::default().for_job_of(bytes));
+    assert_eq!(for_job_of(1000), named(DeviceKind::Interp));
+    assert_eq!(for_job_of(10 << 20), named(DeviceKind::Cpu));
+    assert_eq!(name(DeviceRequest::default()), named(DeviceKind::Cpu));
+    let adapters = adapters().unwrap_or_default();
+    if adapters.iter().all(|adapter| adapter.kind == AdapterKind::Software) {
+        assert_eq!(for_job_of(1 << 50), named(DeviceKind::Cpu));
     }
 }
