@@ -1,4 +1,5 @@
-//! Looking into a module: its graphs, what each pass does to it, and how little of it a bug needs.
+//! Looking into a module: what a function gives for [every input](sweep), its graphs, what each pass
+//! does to it, and how little of it a bug needs.
 //!
 //! ```
 //! use jibe_explore::Reducer;
@@ -17,6 +18,7 @@ mod command;
 pub mod dot;
 mod page;
 mod reduce;
+pub mod sweep;
 mod symptom;
 
 pub use self::bisect::{BisectError, bisect};

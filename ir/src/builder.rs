@@ -44,6 +44,12 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// A builder that adds to a context, and to a module of it if one is given.
+    pub fn extending(cx: Context, module: Option<ModuleId>) -> Self {
+        let definitions = module.map_or_else(Vec::new, |module| cx[module].to_vec());
+        Self { cx, definitions, ..Self::default() }
+    }
+
     /// The context and the module.
     pub fn finish(mut self) -> (Context, ModuleId) {
         let module = self.cx.list(self.definitions);

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use jibe_ir::{Ctyp, InstrKind};
+use jibe_ir::{Builder, Context, Ctyp, InstrKind, ModuleId};
 use jibe_visit::Ir;
 
 use crate::{Argument, DeviceRef, Parameter, Program, Result, Source, trace};
@@ -15,6 +15,7 @@ pub struct Kernel<P> {
     device: DeviceRef,
     name: String,
     body: Box<dyn Fn(P) + Send + Sync>,
+    beside: Option<(Arc<Context>, ModuleId)>,
     program: OnceLock<Result<Arc<dyn Program>>>,
 }
 
@@ -22,7 +23,12 @@ impl<P: Parameter> Kernel<P> {
     /// A kernel whose code is what `body` does to its parameters.
     pub fn new(device: &DeviceRef, name: &str, body: impl Fn(P) + Send + Sync + 'static) -> Self {
         let (device, name) = (device.clone(), name.to_owned());
-        Self { device, name, body: Box::new(body), program: OnceLock::new() }
+        Self { device, name, body: Box::new(body), beside: None, program: OnceLock::new() }
+    }
+
+    /// The same kernel in a module of Jib, whose functions it may [call](crate::call_on_words).
+    pub fn beside(self, cx: Arc<Context>, module: ModuleId) -> Self {
+        Self { beside: Some((cx, module)), ..self }
     }
 
     /// The device that it runs on.
@@ -32,7 +38,9 @@ impl<P: Parameter> Kernel<P> {
 
     /// The kernel as Jib, before any pass.
     pub fn source(&self) -> Source {
-        let (cx, module, entry) = trace::trace(|| {
+        let beside = self.beside.as_ref();
+        let builder = beside.map(|(cx, module)| Builder::extending(Context::clone(cx), Some(*module)));
+        let (cx, module, entry) = trace::trace_with(builder.unwrap_or_default(), || {
             let mut parameters = Vec::new();
             let declared = P::declare(&mut parameters);
             let body = trace::body(|| {

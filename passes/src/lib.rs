@@ -28,6 +28,7 @@ mod inline;
 mod interface;
 mod interface_names;
 mod isla;
+pub mod lower;
 mod optimise;
 pub mod sail;
 pub mod ssa;
@@ -58,7 +59,7 @@ pub fn to_core_form(kernel: Source) -> Result<Source> {
 /// What core form is made for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Target {
-    /// It has no bytes, so `$classify` becomes bit tricks.
+    /// It has no jumps, and no bytes, so `$classify` becomes bit tricks.
     Spirv,
     /// It compares bytes side by side, so `$classify` stays.
     Processor,
@@ -73,7 +74,10 @@ pub fn to_core_form_for(mut kernel: Source, target: Target) -> Result<Source> {
     let interface = Interface { roots: Some([entry].into()), ..Interface::default() };
     module = remove_unreachable_definitions(cx, module, &interface);
     module = match target {
-        Target::Spirv => expand_classify(cx, module),
+        Target::Spirv => {
+            let structured = structure_control_flow(cx, module);
+            expand_classify(cx, structured)
+        }
         Target::Processor => expand_classify::shorten_classify(cx, module),
     };
     module = fold_constants(cx, module);

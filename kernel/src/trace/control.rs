@@ -1,6 +1,7 @@
 //! Control flow at run time.
 
-use jibe_ir::{Callee, InstrKind, Primitive};
+use jibe_ir::{Callee, Ctyp, Cval, InstrKind, Primitive};
+use jibe_visit::Ir;
 
 use super::{Val, Var, body, build, effect, emit};
 use crate::{Data, Parameter};
@@ -80,4 +81,17 @@ pub fn function<A: Data, R: Data, const N: usize>(
         let arguments = arguments.map(Val::cval);
         Val::new(build(|b| b.call(callee, &arguments, &[result]))[0])
     }
+}
+
+/// Calls a function [beside](crate::Kernel::beside) the kernel, which takes words and returns a
+/// tuple of so many.
+#[track_caller]
+pub fn call_on_words(name: &str, arguments: &[Val<u32>], results: usize) -> Vec<Val<u32>> {
+    let (word, arguments) = (u32::ctyp(), Vec::from_iter(arguments.iter().map(|it| it.cval())));
+    let tuple = emit(|b| {
+        let (callee, words) = (Callee::Function(b.ident(name)), b.list(vec![word; results]));
+        let ty = b.add(Ctyp::Tup(words));
+        b.call(callee, &arguments, &[ty])[0]
+    });
+    (0..results as u32).map(|index| Val::define(|_, _| Cval::TupleMember(tuple, index))).collect()
 }
