@@ -118,6 +118,32 @@ impl Shader {
             .map_or_else(|error| error.to_string(), |module| module.disassemble())
     }
 
+    /// A line for each binding and push constant, given what each parameter of the kernel is.
+    pub fn describe_bindings(&self, parameters: &[String]) -> String {
+        let mut buffers = vec!["words that a failure makes other than 0".to_owned()];
+        let mut constants = vec![
+            "the number of the first workgroup".to_owned(),
+            "which word of binding 0 to use".to_owned(),
+            format!("always {PROBE_ROUNDS}"),
+        ];
+        for (slot, what) in self.slots.iter().zip(parameters) {
+            match *slot {
+                Slot::Value { size } => constants.extend(vec![what.clone(); size as usize / 4]),
+                Slot::Buffer { stride, .. } => {
+                    let binding = buffers.len();
+                    constants.push(format!("the length of binding {binding}, in units of {stride} bytes"));
+                    buffers.push(what.clone());
+                }
+            }
+        }
+        let list = |kind: &str, step: usize, items: Vec<String>| {
+            let lines = (0..).step_by(step).zip(items);
+            String::from_iter(lines.map(|(number, what)| format!("  {kind} {number}: {what}\n")))
+        };
+        let (buffers, constants) = (list("binding", 1, buffers), list("byte", 4, constants));
+        format!("storage buffers, in set 0:\n{buffers}push constants, a word each:\n{constants}")
+    }
+
     pub(crate) fn binding_count(&self) -> u32 {
         1 + self.slots.iter().filter(|slot| matches!(slot, Slot::Buffer { .. })).count() as u32
     }

@@ -43,11 +43,6 @@ pub struct Offsets {
 }
 
 impl Offsets {
-    /// Whether a violation is in this text.
-    pub fn has(&self, violation: &Violation) -> bool {
-        self.definitions.contains_key(&violation.cdef)
-    }
-
     /// Where a violation is.
     pub fn of(&self, violation: &Violation) -> usize {
         let Some(&(start, first)) = self.definitions.get(&violation.cdef) else { return 0 };

@@ -384,8 +384,8 @@ impl Subject {
 /// A scalar, or a struct of such, as a literal.
 fn spell(cx: &mut Context, declarations: &Declarations, value: &Value, ty: Ctyp) -> Option<CvalId> {
     let Value::Parts(parts) = value else { return value.to_literal(cx, ty) };
-    let scalar = |(&(name, ty), part): (_, &Value)| Some((name, part.to_literal(cx, cx[ty])?));
     let fields = declarations.fields(cx, ty)?.to_vec();
+    let scalar = |(&(name, ty), part): (_, &Value)| Some((name, part.to_literal(cx, cx[ty])?));
     let fields = fields.iter().zip(parts.iter()).map(scalar).collect::<Option<Vec<_>>>()?;
     let record = Cval::Struct(cx.list(fields), cx.add(ty));
     Some(cx.add(record))

@@ -10,6 +10,7 @@ use clap::{Args, Parser, ValueEnum};
 use jibe::lexers::Language;
 
 use crate::opt_arguments::Opt;
+use crate::sweep_arguments::{Compile, Equiv, Sweep};
 
 /// Compiler passes and GPU kernels in Jib, and a comment lexer made of them
 #[derive(Parser)]
@@ -48,6 +49,16 @@ pub enum Command {
     #[command(after_help = "Examples:\n  jibe run riscv64.ir --fn decode 0x00500093\n  \
         jibe run riscv64.ir --elf program.elf")]
     Run(Box<Run>),
+    /// Write a function of fixed widths as SPIR-V, and describe its bindings
+    #[command(after_help = "Example:\n  jibe compile riscv64.ir --fn decode -o decode.spv")]
+    Compile(Box<Compile>),
+    /// Call a function on every input, and count its results
+    #[command(after_help = "Examples:\n  jibe sweep riscv64.ir --fn decode --init init_model\n  \
+        jibe sweep riscv64.ir --fn decode --by fields --pattern 0x33/0x7F")]
+    Sweep(Box<Sweep>),
+    /// Compare two functions on every input; the status is 1 if they differ
+    #[command(after_help = "Example:\n  jibe equiv old.ir:decode new.ir:decode")]
+    Equiv(Box<Equiv>),
     /// Shrink a Jib file while a command keeps failing the same way
     #[command(after_help = "Example:\n  \
         jibe reduce riscv64.ir -o small.ir -- jibe run {} --fn decode 0x00500093")]
@@ -161,7 +172,7 @@ pub struct Probe {
     pub command: Vec<OsString>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
 }

@@ -8,8 +8,9 @@ use std::path::Path;
 use annotate_snippets::{Level, Renderer, Snippet};
 use jibe::interp::{Error, Model};
 use jibe::ir::{
-    Context, Declarations, IdentId, ModuleId, Nearest, Offsets, Violation, parse, verify,
+    Context, Declarations, IdentId, ModuleId, Nearest, Offsets, Violation, parse_beside, verify,
 };
+use jibe::visit::Ir;
 
 use crate::Stop;
 use crate::terminal::{Diagnostics, escape_controls, shown};
@@ -32,6 +33,23 @@ pub struct Source {
 
 impl JibFile {
     pub fn load(path: &Path, diagnostics: &mut Diagnostics) -> Result<Self, Stop> {
+        let mut cx = Context::default();
+        let nothing = cx.list([]);
+        Self::load_beside(cx, nothing, path, diagnostics)
+    }
+
+    /// Adds the definitions of another file, which is what later problems are shown in.
+    pub fn with(self, path: &Path, diagnostics: &mut Diagnostics) -> Result<Self, Stop> {
+        self.verify(diagnostics)?;
+        Self::load_beside(self.cx, self.module, path, diagnostics)
+    }
+
+    fn load_beside(
+        mut cx: Context,
+        module: ModuleId,
+        path: &Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Stop> {
         let name = shown(path);
         let text = if path == Path::new("-") {
             jibe::read_jib(io::stdin())
@@ -39,9 +57,8 @@ impl JibFile {
             File::open(path).and_then(jibe::read_jib)
         };
         let text = text.map_err(|error| Stop::Message(format!("{name}: {error}")))?;
-        let (mut cx, mut source) =
-            (Context::default(), Source { name, text, offsets: Offsets::default() });
-        match parse(&mut cx, &source.text) {
+        let mut source = Source { name, text, offsets: Offsets::default() };
+        match parse_beside(&mut cx, module, &source.text) {
             Ok(parsed) => {
                 source.offsets = parsed.offsets;
                 Ok(Self { cx, module: parsed.module, source })

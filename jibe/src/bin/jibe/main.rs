@@ -12,6 +12,9 @@ mod output;
 mod reduce;
 mod report;
 mod sources;
+mod sweep;
+mod sweep_arguments;
+mod tally;
 mod terminal;
 
 use std::io;
@@ -61,6 +64,9 @@ fn main() -> ExitCode {
         Command::Opt(options) => opt::opt(&options, &mut diagnostics),
         Command::Reduce(options) => reduce::reduce(&options, &mut diagnostics),
         Command::Run(options) => jib::run(&options, &mut diagnostics),
+        Command::Compile(options) => sweep::compile(&options, &mut diagnostics),
+        Command::Sweep(options) => sweep::sweep(&options, &mut diagnostics),
+        Command::Equiv(options) => sweep::equiv(&options, &mut diagnostics),
         Command::Devices => devices::list(),
     };
     match result {

@@ -60,7 +60,15 @@ impl Diagnostics {
             Some(_) => "{wide_bar} {bytes}/{total_bytes} at {bytes_per_sec}",
             None => "{spinner} {bytes} at {bytes_per_sec}",
         };
-        self.bar.set_length(total.unwrap_or(0));
+        self.expect(total.unwrap_or(0), template);
+    }
+
+    pub fn expect_inputs(&self, total: u64) {
+        self.expect(total, "{wide_bar} {percent}% of {human_len} inputs, {eta} left");
+    }
+
+    fn expect(&self, total: u64, template: &str) {
+        self.bar.set_length(total);
         self.bar.set_style(
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
         );
@@ -68,14 +76,26 @@ impl Diagnostics {
 
     pub fn advance(&self, bytes: usize) {
         // Results that scroll by on the terminal show the progress themselves.
+        self.advance_by(bytes as u64, || !io::stdout().is_terminal());
+    }
+
+    pub fn advance_inputs(&self, count: u64) {
+        self.advance_by(count, || true);
+    }
+
+    fn advance_by(&self, amount: u64, may_show: impl Fn() -> bool) {
         if self.bar.elapsed() > PATIENCE {
             self.is_slow.call_once(|| {
-                if !io::stdout().is_terminal() {
+                if may_show() {
                     self.bar.set_draw_target(ProgressDrawTarget::stderr());
                 }
             });
         }
-        self.bar.inc(bytes as u64);
+        self.bar.inc(amount);
+    }
+
+    pub fn clear_progress(&self) {
+        self.bar.finish_and_clear();
     }
 
     pub fn finish(self) -> ExitCode {
