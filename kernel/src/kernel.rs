@@ -39,7 +39,8 @@ impl<P: Parameter> Kernel<P> {
     /// The kernel as Jib, before any pass.
     pub fn source(&self) -> Source {
         let beside = self.beside.as_ref();
-        let builder = beside.map(|(cx, module)| Builder::extending(Context::clone(cx), Some(*module)));
+        let builder =
+            beside.map(|(cx, module)| Builder::extending(Context::clone(cx), Some(*module)));
         let (cx, module, entry) = trace::trace_with(builder.unwrap_or_default(), || {
             let mut parameters = Vec::new();
             let declared = P::declare(&mut parameters);

@@ -131,7 +131,9 @@ impl Shader {
                 Slot::Value { size } => constants.extend(vec![what.clone(); size as usize / 4]),
                 Slot::Buffer { stride, .. } => {
                     let binding = buffers.len();
-                    constants.push(format!("the length of binding {binding}, in units of {stride} bytes"));
+                    constants.push(format!(
+                        "the length of binding {binding}, in units of {stride} bytes"
+                    ));
                     buffers.push(what.clone());
                 }
             }

@@ -34,7 +34,11 @@ const HAS_GIVEN_UP: u32 = 1;
 /// to stop.
 type Parameters = (Val<u32>, Val<u32>, Val<u32>, In<u32>, Out<u32>, Out<u32>);
 
-pub(super) fn tally(lowered: &Lowered, device: &DeviceRef, options: &Options<'_>) -> Result<Tally<()>, Error> {
+pub(super) fn tally(
+    lowered: &Lowered,
+    device: &DeviceRef,
+    options: &Options<'_>,
+) -> Result<Tally<()>, Error> {
     let space = Space::new(lowered.input_bits, &options.inputs)?;
     let mut counter = Counter::new(lowered, &space, device);
     let mut pacer = Pacer::new(&space, options, lowered.has_loops, 1 << (WINDOW_BITS - 1));
@@ -43,9 +47,10 @@ pub(super) fn tally(lowered: &Lowered, device: &DeviceRef, options: &Options<'_>
         let start = pacer.next.clone();
         let table = match counter.count_window(&space, &window, &mut pacer) {
             // The rounds of an invocation's own loop count towards the driver's limit.
-            Err(Error::Device(jibe_kernel::Error::Failed { failure: Failure::LoopCutShort, .. }))
-                if counter.most_steps > 1 =>
-            {
+            Err(Error::Device(jibe_kernel::Error::Failed {
+                failure: Failure::LoopCutShort,
+                ..
+            })) if counter.most_steps > 1 => {
                 (counter.most_steps, pacer.next) = (counter.most_steps.div_ceil(16), start);
                 continue;
             }
@@ -72,7 +77,8 @@ pub(super) fn tally(lowered: &Lowered, device: &DeviceRef, options: &Options<'_>
         key,
     }));
     rows.sort_unstable_by(|a, b| (Reverse(a.count), &a.first).cmp(&(Reverse(b.count), &b.first)));
-    let (inputs, (range, rest)) = (rows.iter().map(|row| row.count).sum(), space.split_at(&pacer.next));
+    let (inputs, (range, rest)) =
+        (rows.iter().map(|row| row.count).sum(), space.split_at(&pacer.next));
     Ok(Tally { rows, inputs, range, rest, device_time: pacer.time })
 }
 
@@ -86,7 +92,8 @@ struct Sum {
 
 impl Sum {
     fn new(window: &BigUint, Totals { count, not_first, ones, zeros }: Totals) -> Self {
-        let [first, ones, common] = [!not_first, ones, !zeros].map(|low| (window << WINDOW_BITS) + low);
+        let [first, ones, common] =
+            [!not_first, ones, !zeros].map(|low| (window << WINDOW_BITS) + low);
         Self { count: count.into(), first, ones, common }
     }
 
@@ -108,7 +115,8 @@ impl Counter {
     fn new(lowered: &Lowered, space: &Space, device: &DeviceRef) -> Self {
         let keys = Keys::new(&lowered.result_widths);
         let inputs = (&space.indices.end - &space.indices.start).to_u32().unwrap_or(u32::MAX);
-        let entries = (2 * inputs.clamp(1, MAX_KEYS).min(1 << keys.bits().min(31))).next_power_of_two();
+        let entries =
+            (2 * inputs.clamp(1, MAX_KEYS).min(1 << keys.bits().min(31))).next_power_of_two();
         let plan = Plan {
             keys: keys.clone(),
             spreader: space.spreader(),
@@ -122,7 +130,12 @@ impl Counter {
     }
 
     /// The table of what the pacer allows of a window.
-    fn count_window(&self, space: &Space, window: &BigUint, pacer: &mut Pacer<'_>) -> Result<Vec<u32>, Error> {
+    fn count_window(
+        &self,
+        space: &Space,
+        window: &BigUint,
+        pacer: &mut Pacer<'_>,
+    ) -> Result<Vec<u32>, Error> {
         let device = self.kernel.device();
         let base = Buffer::from_slice(device, &space.base(window))?;
         let words = u64::from(self.entries) * u64::from(self.keys.entry_words());
@@ -216,11 +229,14 @@ impl Plan {
         }
         when(is_due, || {
             let last = Vec::from_iter((0..self.results).map(|_| Var::<u32>::new(0)));
-            let none = TotalsParts { not_first: !index.get(), ..Val::from(Totals::default()).parts() };
+            let none =
+                TotalsParts { not_first: !index.get(), ..Val::from(Totals::default()).parts() };
             let run = Var::<Totals>::new(none);
             let end_run = || {
                 let result = Vec::from_iter(last.iter().map(|word| word.get()));
-                when(run.get().parts().count.any(), || add(&self.keys.pack(&result), run.get().parts().words()));
+                when(run.get().parts().count.any(), || {
+                    add(&self.keys.pack(&result), run.get().parts().words())
+                });
             };
             repeat(|| {
                 let own = index.get();
@@ -232,7 +248,12 @@ impl Plan {
                     result.iter().zip(&last).for_each(|(&word, last)| last.set(word));
                 });
                 let TotalsParts { count, not_first, ones, zeros } = run.get().parts();
-                run.set(TotalsParts { count: count + 1, not_first, ones: ones | own, zeros: zeros | !own });
+                run.set(TotalsParts {
+                    count: count + 1,
+                    not_first,
+                    ones: ones | own,
+                    zeros: zeros | !own,
+                });
                 index.set(own + stride);
                 if !self.has_loops {
                     return index.get().lt(end);

@@ -34,15 +34,23 @@ impl Comparison {
     }
 
     /// Counts the inputs on which they differ, by pair of constructors. No row means no difference.
-    pub fn run(&self, device: &DeviceRef, options: &Options<'_>) -> Result<Tally<[Outcome; 2]>, Error> {
+    pub fn run(
+        &self,
+        device: &DeviceRef,
+        options: &Options<'_>,
+    ) -> Result<Tally<[Outcome; 2]>, Error> {
         let tally = count::tally(&self.lowered, device, options)?;
-        tally.read(|key| self.lowered.difference(self.subjects.each_ref(), key), |pair| pair.each_ref())
+        tally.read(
+            |key| self.lowered.difference(self.subjects.each_ref(), key),
+            |pair| pair.each_ref(),
+        )
     }
 
     /// Both outcomes in full, if they differ on this input.
     pub fn difference_at(&mut self, input: &BigUint) -> Result<Option<[Outcome; 2]>, Error> {
         let whole = lower_comparison(self.subjects.each_mut(), Detail::Value)?;
-        let words = evaluate(&whole, &Interpreter::default().into_device(), std::slice::from_ref(input))?;
+        let words =
+            evaluate(&whole, &Interpreter::default().into_device(), std::slice::from_ref(input))?;
         Ok(whole.difference(self.subjects.each_ref(), &words))
     }
 }

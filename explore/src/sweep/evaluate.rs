@@ -67,23 +67,34 @@ impl Evaluator {
 fn kernel(lowered: &Lowered, device: &DeviceRef) -> Kernel<(Val<u32>, In<u32>, Out<u32>)> {
     let (taken, given) = (lowered.input_words() as u32, lowered.result_widths.len() as u32);
     let group_size = device.shape().group_size;
-    kernel_for(lowered, device, "evaluate", move |(count, inputs, results): (Val<u32>, In<u32>, Out<u32>)| {
-        let index = group_id() * group_size + local_id();
-        when(index.lt(count), || {
-            let input = Vec::from_iter((0..taken).map(|word| inputs.load(index * taken + word)));
-            for (word, result) in (0..).zip(call(&input, given as usize)) {
-                results.store(index * given + word, result);
-            }
-        });
-    })
+    kernel_for(
+        lowered,
+        device,
+        "evaluate",
+        move |(count, inputs, results): (Val<u32>, In<u32>, Out<u32>)| {
+            let index = group_id() * group_size + local_id();
+            when(index.lt(count), || {
+                let input =
+                    Vec::from_iter((0..taken).map(|word| inputs.load(index * taken + word)));
+                for (word, result) in (0..).zip(call(&input, given as usize)) {
+                    results.store(index * given + word, result);
+                }
+            });
+        },
+    )
 }
 
 /// The words of all the results.
-pub(super) fn evaluate(lowered: &Lowered, device: &DeviceRef, inputs: &[BigUint]) -> Result<Vec<u32>, Error> {
+pub(super) fn evaluate(
+    lowered: &Lowered,
+    device: &DeviceRef,
+    inputs: &[BigUint],
+) -> Result<Vec<u32>, Error> {
     if let Some(wide) = inputs.iter().find(|input| input.bits() > lowered.input_bits.into()) {
         return Err(Error::Inputs(format!("{wide:#X} has more than {} bits", lowered.input_bits)));
     }
-    let (kernel, given, mut all) = (kernel(lowered, device), lowered.result_widths.len(), Vec::new());
+    let (kernel, given, mut all) =
+        (kernel(lowered, device), lowered.result_widths.len(), Vec::new());
     for batch in inputs.chunks(BATCH_WORDS.div_ceil(given.max(lowered.input_words()))) {
         let words = Vec::from_iter(batch.iter().flat_map(|input| words(input, lowered.input_bits)));
         let (count, words) = (batch.len() as u32, Buffer::from_slice(device, &words)?);

@@ -22,7 +22,8 @@ pub(super) fn list(
     options: &Options<'_>,
     mut found: impl FnMut(BigUint) -> ControlFlow<()>,
 ) -> Result<Option<Range<BigUint>>, Error> {
-    let (wanted, spreader, group_size) = (row.key.clone(), space.spreader(), device.shape().group_size);
+    let (wanted, spreader, group_size) =
+        (row.key.clone(), space.spreader(), device.shape().group_size);
     let mark = move |(start, count, base, marks): (Val<u32>, Val<u32>, In<u32>, Out<u32>)| {
         let offset = group_id() * group_size + local_id();
         when(offset.lt(count), || {
@@ -37,7 +38,8 @@ pub(super) fn list(
 
     // The sweep that gave the row has covered these inputs in time.
     let options = Options { time_limit: std::time::Duration::MAX, ..options.clone() };
-    let (mut pacer, mut left) = (Pacer::new(space, &options, lowered.has_loops, MAX_COUNT), row.count);
+    let (mut pacer, mut left) =
+        (Pacer::new(space, &options, lowered.has_loops, MAX_COUNT), row.count);
     while let Some(window) = pacer.window() {
         let base = Buffer::from_slice(device, &space.base(&window))?;
         let (start, marks) = pacer.step(|Slice { start, count }| {

@@ -31,14 +31,14 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use jibe_kernel::DeviceRef;
-use jibe_passes::lower::{Lowered, lower};
 pub use jibe_passes::lower::{Detail, Effort, LowerError, Outcome, Subject};
+use jibe_passes::lower::{Lowered, lower};
 pub use num_bigint::BigUint;
 
 pub use self::equiv::Comparison;
 pub use self::evaluate::Evaluator;
-pub use self::space::{Inputs, Pattern, parse_number};
 use self::space::Space;
+pub use self::space::{Inputs, Pattern, parse_number};
 
 /// A sweep has at most so many rows.
 pub const MAX_ROWS: usize = 1 << 16;
@@ -61,7 +61,12 @@ pub struct Options<'a> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { inputs: Inputs::default(), time_limit: TIME_LIMIT, interrupted: None, progress: None }
+        Self {
+            inputs: Inputs::default(),
+            time_limit: TIME_LIMIT,
+            interrupted: None,
+            progress: None,
+        }
     }
 }
 
@@ -175,7 +180,14 @@ impl Sweep {
         found: impl FnMut(BigUint) -> ControlFlow<()>,
     ) -> Result<Option<Range<BigUint>>, Error> {
         let inputs = Inputs { pattern: Some(row.cover.clone()), ..options.inputs.clone() };
-        list::list(&self.lowered, &Space::new(self.input_bits(), &inputs)?, row, device, options, found)
+        list::list(
+            &self.lowered,
+            &Space::new(self.input_bits(), &inputs)?,
+            row,
+            device,
+            options,
+            found,
+        )
     }
 }
 
@@ -194,7 +206,10 @@ impl Tally<()> {
         for row in &rows {
             for outcome in outcomes(&row.result) {
                 if let Outcome::GaveUp(problem) = outcome {
-                    return Err(Error::GaveUp { input: row.first.clone(), problem: problem.clone() });
+                    return Err(Error::GaveUp {
+                        input: row.first.clone(),
+                        problem: problem.clone(),
+                    });
                 }
             }
         }

@@ -37,7 +37,12 @@ pub(super) struct Pacer<'a> {
 
 impl<'a> Pacer<'a> {
     /// No slice is longer than `most`.
-    pub(super) fn new(space: &'a Space, options: &'a Options<'a>, has_loops: bool, most: u32) -> Self {
+    pub(super) fn new(
+        space: &'a Space,
+        options: &'a Options<'a>,
+        has_loops: bool,
+        most: u32,
+    ) -> Self {
         let (next, growth) = (space.indices.start.clone(), if has_loops { 2 } else { 4 });
         Self { space, options, next, time: Duration::ZERO, count: FIRST_COUNT, most, growth }
     }
@@ -49,7 +54,10 @@ impl<'a> Pacer<'a> {
     }
 
     /// Has `launch` do the next slice, and wait for it.
-    pub(super) fn step<T>(&mut self, launch: impl FnOnce(Slice) -> Result<T, Error>) -> Result<T, Error> {
+    pub(super) fn step<T>(
+        &mut self,
+        launch: impl FnOnce(Slice) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let start = self.next.iter_u32_digits().next().unwrap_or(0) % (1 << WINDOW_BITS);
         let left = (&self.space.indices.end - &self.next).to_u32().unwrap_or(u32::MAX);
         let count = self.count.min(left).min((1 << WINDOW_BITS) - start);
@@ -75,7 +83,8 @@ impl<'a> Pacer<'a> {
         let indices = &self.space.indices;
         let (inputs, done) = (&indices.end - &indices.start, &self.next - &indices.start);
         let rate = done.to_f64().unwrap_or(f64::MAX) / self.time.as_secs_f64();
-        let (seconds, limit) = (inputs.to_f64().unwrap_or(f64::MAX) / rate, self.options.time_limit.as_secs_f64());
+        let (seconds, limit) =
+            (inputs.to_f64().unwrap_or(f64::MAX) / rate, self.options.time_limit.as_secs_f64());
         if seconds <= limit || self.next == indices.end {
             return Ok(());
         }
@@ -88,8 +97,10 @@ impl<'a> Pacer<'a> {
 
 /// A time in its largest unit.
 pub(super) fn roughly(seconds: f64) -> String {
-    let units = [("years", 31_557_600.0), ("days", 86_400.0), ("hours", 3_600.0), ("minutes", 60.0)];
-    let (unit, length) = units.into_iter().find(|unit| seconds >= 2.0 * unit.1).unwrap_or(("seconds", 1.0));
+    let units =
+        [("years", 31_557_600.0), ("days", 86_400.0), ("hours", 3_600.0), ("minutes", 60.0)];
+    let (unit, length) =
+        units.into_iter().find(|unit| seconds >= 2.0 * unit.1).unwrap_or(("seconds", 1.0));
     match seconds / length {
         amount @ 1e6.. => format!("{amount:.0e} {unit}"),
         amount => format!("{amount:.0} {unit}"),

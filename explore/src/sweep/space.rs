@@ -75,7 +75,8 @@ impl FromStr for Pattern {
             let pattern = is_inside.then_some(Self { mask, value, width: None });
             return pattern.ok_or("the value before the / has bits outside the mask after it");
         }
-        let (mut pattern, mut width) = (Self { mask: BigUint::ZERO, value: BigUint::ZERO, width: None }, 0);
+        let (mut pattern, mut width) =
+            (Self { mask: BigUint::ZERO, value: BigUint::ZERO, width: None }, 0);
         for digit in text.trim_start_matches("0b").chars().rev().filter(|it| !"_ ".contains(*it)) {
             if !"01?".contains(digit) {
                 return Err("expected 0, 1 or ? for each bit, or MATCH/MASK");
@@ -90,7 +91,9 @@ impl FromStr for Pattern {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let digit = |bit| if self.mask.bit(bit) { ['0', '1'][usize::from(self.value.bit(bit))] } else { '?' };
+        let digit = |bit| {
+            if self.mask.bit(bit) { ['0', '1'][usize::from(self.value.bit(bit))] } else { '?' }
+        };
         let width = self.width.map_or(self.mask.bits(), u64::from);
         f.pad(&String::from_iter((0..width).rev().map(digit)))
     }
@@ -123,7 +126,8 @@ impl Space {
             let free = Pattern { width: Some(bits), ..pattern.clone() }.free_bits().collect();
             let (indices, fixed) = (Range::default(), pattern.value);
             let space = Self { bits, range, indices, fixed, free };
-            let indices = space.count_below(&space.range.start)..space.count_below(&space.range.end);
+            let indices =
+                space.count_below(&space.range.start)..space.count_below(&space.range.end);
             return Ok(Self { indices, ..space });
         };
         Err(Error::Inputs(problem))
@@ -145,7 +149,9 @@ impl Space {
 
     pub(super) fn input(&self, index: &BigUint) -> BigUint {
         let mut input = self.fixed.clone();
-        (0..index.bits()).zip(&self.free).for_each(|(own, &bit)| input.set_bit(bit, index.bit(own)));
+        (0..index.bits())
+            .zip(&self.free)
+            .for_each(|(own, &bit)| input.set_bit(bit, index.bit(own)));
         input
     }
 
@@ -210,7 +216,8 @@ impl Spreader {
             let mut input = base.clone();
             for &Move { mask, word, shift } in &self.moves {
                 let (bits, distance) = (index & mask, shift.unsigned_abs());
-                input[word] = input[word] | if shift < 0 { bits >> distance } else { bits << distance };
+                input[word] =
+                    input[word] | if shift < 0 { bits >> distance } else { bits << distance };
             }
             input
         }

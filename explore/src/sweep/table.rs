@@ -87,7 +87,9 @@ impl Keys {
     pub(super) fn entries(&self, table: &[u32]) -> impl Iterator<Item = (Vec<u32>, Totals)> {
         let pieces = self.pieces();
         table.chunks(self.entry_words() as usize).filter_map(move |entry| {
-            let (words, &[count @ 1..=u32::MAX, not_first, ones, zeros]) = entry.split_last_chunk()? else {
+            let (words, &[count @ 1..=u32::MAX, not_first, ones, zeros]) =
+                entry.split_last_chunk()?
+            else {
                 return None;
             };
             let mut result = vec![0; self.widths.len()];

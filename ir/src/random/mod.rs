@@ -1,5 +1,6 @@
 //! Random Jib that the verifier accepts, for property tests and fuzzing.
 
+mod function;
 mod instruction;
 mod program;
 mod value;
@@ -7,6 +8,7 @@ mod value;
 use fastrand::Rng;
 use jibe_visit::Ir;
 
+pub use self::function::fixed_function;
 pub use self::program::program;
 use self::value::Application;
 use crate::*;

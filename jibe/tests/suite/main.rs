@@ -15,3 +15,4 @@ mod opt;
 mod page;
 mod reduce;
 mod support;
+mod sweep;

@@ -40,8 +40,7 @@ pub(crate) fn trace<R>(build: impl FnOnce() -> R) -> (Context, ModuleId, R) {
 pub(crate) fn trace_with<R>(builder: Builder, build: impl FnOnce() -> R) -> (Context, ModuleId, R) {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-    let outer =
-        CURRENT.replace(Some(Trace { builder, serial, records: Vec::new() }));
+    let outer = CURRENT.replace(Some(Trace { builder, serial, records: Vec::new() }));
     let result = build();
     let (cx, module) =
         CURRENT.replace(outer).map(|trace| trace.builder).unwrap_or_default().finish();

@@ -105,7 +105,12 @@ impl Emitter {
         self.bitwise(then, otherwise, |e, a, b| e.select(condition, a, b))
     }
 
-    pub(super) fn bitwise(&self, a: &Bits, b: &Bits, op: impl Fn(&Self, Word, Word) -> Word) -> Bits {
+    pub(super) fn bitwise(
+        &self,
+        a: &Bits,
+        b: &Bits,
+        op: impl Fn(&Self, Word, Word) -> Word,
+    ) -> Bits {
         let limbs = (0..a.limbs.len()).map(|index| op(self, a.limb(index), b.limb(index)));
         Bits { width: a.width, limbs: limbs.collect() }
     }
@@ -233,7 +238,9 @@ impl Emitter {
         let pair = |bits: &Bits| [bits.limb(0), bits.limb(1)];
         let results = match a.used_width().max(b.used_width()) {
             ..=32 => [Op::Bvudiv, Op::Bvurem].map(|op| vec![self.divide(op, a.limb(0), b.limb(0))]),
-            33..=64 => [Op::Bvudiv, Op::Bvurem].map(|op| self.on_longs(op, pair(a), pair(b)).into()),
+            33..=64 => {
+                [Op::Bvudiv, Op::Bvurem].map(|op| self.on_longs(op, pair(a), pair(b)).into())
+            }
             width => self.long_division(&self.resize(a, width), &self.resize(b, width + 1)),
         };
         let [quotient, remainder] = results.map(|limbs| Bits { width: 0, limbs: limbs.into() });

@@ -91,7 +91,8 @@ impl Walk<'_> {
             Constant::List(elements) => parts(self, &mut elements.iter())?,
             Constant::Union(union) => {
                 let own = declarations.member(cx, ty, union.0).map_or(Ctyp::Unit, |ty| cx[ty]);
-                self.nested_constant(&union.1, own, room)?.wrapped(self.symbols.of_ident(cx, union.0))
+                self.nested_constant(&union.1, own, room)?
+                    .wrapped(self.symbols.of_ident(cx, union.0))
             }
             &Constant::Ref(register) => {
                 self.reference(self.subject.globals.iter().position(|it| it.register == register)?)

@@ -176,7 +176,8 @@ impl Emitter {
             }
             let is_odd = self.is_set(self.and(index, bit));
             let pairs = elements.chunks(2);
-            elements = pairs.map(|pair| self.either(is_odd, &pair[pair.len() - 1], &pair[0])).collect();
+            elements =
+                pairs.map(|pair| self.either(is_odd, &pair[pair.len() - 1], &pair[0])).collect();
         }
         elements.pop()
     }

@@ -175,7 +175,9 @@ impl Form {
             &(Self::Bits(width) | Self::Int(width)) => {
                 (0..width).step_by(32).map(|start| (width - start).min(32)).collect()
             }
-            Self::Parts(parts) => parts.forms.iter().flat_map(|it| it.widths(symbol_bits)).collect(),
+            Self::Parts(parts) => {
+                parts.forms.iter().flat_map(|it| it.widths(symbol_bits)).collect()
+            }
             Self::Union(union) => {
                 let mut widths = vec![0; union.words()];
                 widths[0] = symbol_bits;
@@ -202,7 +204,9 @@ impl Form {
     /// The same, with each of those replaced.
     pub(super) fn map(&self, mut f: impl FnMut(&Self) -> Self) -> Self {
         match self {
-            Self::Parts(parts) => Self::parts(parts.kind.clone(), parts.forms.iter().map(f).collect()),
+            Self::Parts(parts) => {
+                Self::parts(parts.kind.clone(), parts.forms.iter().map(f).collect())
+            }
             Self::Union(union) => {
                 Self::union(union.cases.iter().map(|(&name, form)| (name, f(form))).collect())
             }

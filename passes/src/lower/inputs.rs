@@ -53,7 +53,11 @@ impl Walk<'_> {
     }
 
     /// The input of another function, for this one.
-    pub(super) fn input_like(&mut self, other: &Input, owner: &Subject) -> Result<Input, LowerError> {
+    pub(super) fn input_like(
+        &mut self,
+        other: &Input,
+        owner: &Subject,
+    ) -> Result<Input, LowerError> {
         let own = self.input_of(&Bits::zeros(0))?;
         let (form, theirs) = (&own.arguments.form, &other.arguments.form);
         let holds = |a: &Form, b| a.join(b, &|_, _| Form::Omitted) == *a;
@@ -109,8 +113,12 @@ impl Reader<'_, '_> {
             Ctyp::Bool => Datum::of_word(Form::Bool, self.take(1)?.limb(0)),
             Ctyp::Fint(size) => e.signed(&self.take(size)?).into(),
             bits if let Some(width) = bits.width() => self.take(width)?.into(),
-            Ctyp::Enum(name) if let Some(&TypeDef::Enum(_, members)) = declarations.types.get(&name) => {
-                let symbols = Vec::from_iter(cx[members].iter().map(|&it| self.walk.symbols.of_ident(cx, it)));
+            Ctyp::Enum(name)
+                if let Some(&TypeDef::Enum(_, members)) = declarations.types.get(&name) =>
+            {
+                let symbols = Vec::from_iter(
+                    cx[members].iter().map(|&it| self.walk.symbols.of_ident(cx, it)),
+                );
                 self.members.extend(&symbols);
                 let (index, is_valid) = self.index(symbols.len())?;
                 let members = symbols.iter().map(|it| Datum::of_word(Form::Member, it.word()));
@@ -142,7 +150,8 @@ impl Reader<'_, '_> {
             built.push((union, is_valid, self.position));
         }
         self.position = built.iter().map(|case| case.2).max().unwrap_or(start);
-        let form = built.iter().map(|case| case.0.form.clone()).reduce(|a, b| self.walk.joined(&a, &b));
+        let form =
+            built.iter().map(|case| case.0.form.clone()).reduce(|a, b| self.walk.joined(&a, &b));
         let form = form.unwrap_or(Form::Omitted);
         let checked = built.iter().map(|(union, is_valid, end)| {
             let padding = e.slice(self.number, (*end).into(), self.position - end);

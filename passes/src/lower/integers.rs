@@ -113,7 +113,9 @@ impl Emitter {
         let sign = self.slice(&Int::known(1).0, 1 - i64::from(a.width), a.width);
         match self.any([self.sign(&a), self.sign(&b)]) {
             Flag::Known(false) => self.less(&a, &b),
-            _ => self.less(&self.bitwise(&a, &sign, Self::xor), &self.bitwise(&b, &sign, Self::xor)),
+            _ => {
+                self.less(&self.bitwise(&a, &sign, Self::xor), &self.bitwise(&b, &sign, Self::xor))
+            }
         }
     }
 

@@ -68,7 +68,9 @@ impl Loops {
 /// With room in each integer for the sums of all the rounds that a call may have.
 fn roomy(form: &Form) -> Form {
     match *form {
-        Form::Int(size) => Form::Int((size + MAX_ROUNDS.ilog2()).next_multiple_of(64).min(MAX_BITS)),
+        Form::Int(size) => {
+            Form::Int((size + MAX_ROUNDS.ilog2()).next_multiple_of(64).min(MAX_BITS))
+        }
         _ => form.map(roomy),
     }
 }
@@ -146,7 +148,12 @@ impl Walk<'_> {
         slots.into_values().collect()
     }
 
-    fn resume_with(&mut self, block: Block, forms: &BTreeMap<Slot, Form>, words: Vec<Word>) -> Vec<Datum> {
+    fn resume_with(
+        &mut self,
+        block: Block,
+        forms: &BTreeMap<Slot, Form>,
+        words: Vec<Word>,
+    ) -> Vec<Datum> {
         let mut words = words.into_iter();
         let slots = forms.iter().map(|(&slot, form)| {
             let words = words.by_ref().take(form.size().words()).collect();
@@ -281,7 +288,10 @@ impl Walk<'_> {
             {
                 self.name_slot(slot, &name);
                 let (narrow, fits) = e.narrowed(&self.int(datum)?, room);
-                self.give_up_if(e.not(fits), format!("{} outgrows {room} bits", self.value_name()))?;
+                self.give_up_if(
+                    e.not(fits),
+                    format!("{} outgrows {room} bits", self.value_name()),
+                )?;
                 *datum = narrow.into();
             }
         }

@@ -70,7 +70,8 @@ impl Walk<'_> {
                 let mut chosen = None;
                 for (is_it, global) in self.referents(reference)? {
                     let own = self.load(global);
-                    chosen = Some(chosen.map_or(own.clone(), |rest| self.chosen(is_it, &own, &rest)));
+                    chosen =
+                        Some(chosen.map_or(own.clone(), |rest| self.chosen(is_it, &own, &rest)));
                 }
                 chosen.ok_or(Halt::Ended)?
             }
@@ -93,7 +94,9 @@ impl Walk<'_> {
             // The built-in leaves the element to the type.
             let element = match (element, result) {
                 ([element], _) => element.clone(),
-                (_, Ctyp::Vector(ty) | Ctyp::Fvector(_, ty)) => self.default_of(self.subject.cx()[ty]),
+                (_, Ctyp::Vector(ty) | Ctyp::Fvector(_, ty)) => {
+                    self.default_of(self.subject.cx()[ty])
+                }
                 _ => return Ok(Some(Bits::zeros(0).into())),
             };
             let length = (self.size(&self.int(length)?)? as usize).min(MAX_WORDS + 1);
@@ -111,7 +114,9 @@ impl Walk<'_> {
                 if let Word::Known(index) = index {
                     return Ok(Some(elements.swap_remove(index as usize)));
                 }
-                let form = elements.iter().fold(elements[0].form.clone(), |form, it| self.joined(&form, &it.form));
+                let form = elements
+                    .iter()
+                    .fold(elements[0].form.clone(), |form, it| self.joined(&form, &it.form));
                 let alike = elements.iter().map(|element| e.coerce(element, &form));
                 e.element(alike.collect(), index).ok_or(Halt::Ended)?
             }
@@ -128,7 +133,8 @@ impl Walk<'_> {
 
     /// The externs whose first argument is a bit vector.
     fn on_vector_of_bits(&mut self, name: &str, arguments: &[Datum], _: Ctyp) -> Attempt {
-        let (e, [first @ Datum { form: Form::Bits(_), .. }, rest @ ..]) = (self.e, arguments) else {
+        let (e, [first @ Datum { form: Form::Bits(_), .. }, rest @ ..]) = (self.e, arguments)
+        else {
             return Ok(None);
         };
         let v = self.bits(first)?;
@@ -147,12 +153,14 @@ impl Walk<'_> {
             ("sail_unsigned", []) => e.unsigned(&v).into(),
             ("sail_signed", []) => e.signed(&v).into(),
             ("count_leading_zeros" | "count_trailing_zeros", []) => {
-                let op = if name.contains("leading") { Op::LeadingZeros } else { Op::TrailingZeros };
+                let op =
+                    if name.contains("leading") { Op::LeadingZeros } else { Op::TrailingZeros };
                 e.unsigned(&Bits::of_word(e.count_bits(op, &v))).into()
             }
             ("reverse_endianness", []) => {
                 let bytes = (0..v.width / 8).map(|index| e.slice(&v, (8 * index).into(), 8));
-                e.resize(&bytes.fold(Bits::zeros(0), |all, byte| e.concat(&all, &byte)), v.width).into()
+                e.resize(&bytes.fold(Bits::zeros(0), |all, byte| e.concat(&all, &byte)), v.width)
+                    .into()
             }
             ("zero_extend" | "sign_extend" | "replicate_bits", [n]) => {
                 let op = match name {
@@ -174,7 +182,9 @@ impl Walk<'_> {
                 e.shift(op, &v, &amount).into()
             }
             ("add_bits_int", [n]) => e.sum(&v, &e.resize_signed(&self.int(n)?.0, v.width)).into(),
-            ("sub_bits_int", [n]) => e.difference(&v, &e.resize_signed(&self.int(n)?.0, v.width)).into(),
+            ("sub_bits_int", [n]) => {
+                e.difference(&v, &e.resize_signed(&self.int(n)?.0, v.width)).into()
+            }
             ("mult_vec" | "mults_vec", [other]) => {
                 let other = self.bits(other)?;
                 let width = self.width(v.width + other.width)?;
@@ -213,7 +223,8 @@ impl Walk<'_> {
                 self.slice(&v, &low, 1)?
             }
             ("vector_update" | "vector_update_subrange", [high @ .., low, part]) => {
-                high.iter().try_for_each(|high| self.below(&self.int(high)?, SIZE_END).map(drop))?;
+                high.iter()
+                    .try_for_each(|high| self.below(&self.int(high)?, SIZE_END).map(drop))?;
                 self.set_slice(&v, &self.int(low)?, &self.bits(part)?)?
             }
             ("vector_update_inc" | "vector_update_subrange_inc", [first @ .., last, part]) => {
@@ -239,7 +250,9 @@ impl Walk<'_> {
             ("%i->%i64", []) => return self.convert(&a.into(), &Conversion::IntSize(64)).map(Some),
             ("zeros" | "undefined_bitvector" | "ones" | "sail_ones", []) => {
                 let width = self.size(&a)?;
-                return Ok(Some(e.fill(Flag::Known(name.ends_with("ones")), self.width(width)?).into()));
+                return Ok(Some(
+                    e.fill(Flag::Known(name.ends_with("ones")), self.width(width)?).into(),
+                ));
             }
             ("get_slice_int", [number, low]) => {
                 let (width, low) = (self.size(&a)?, self.below(&self.int(low)?, SIZE_END)?);
@@ -250,9 +263,11 @@ impl Walk<'_> {
                 let ones = e.fill(Flag::Known(true), self.width(length)?);
                 let low = self.int(low)?;
                 let hole = self.shifted_left(&e.unsigned(&ones), &low)?;
-                let (part, number) = (self.shifted_left(&e.unsigned(&part), &low)?, self.int(number)?);
+                let (part, number) =
+                    (self.shifted_left(&e.unsigned(&part), &low)?, self.int(number)?);
                 let size = number.size().max(hole.size()).max(part.size());
-                let [number, hole, part] = [number, hole, part].map(|it| e.resize_signed(&it.0, size));
+                let [number, hole, part] =
+                    [number, hole, part].map(|it| e.resize_signed(&it.0, size));
                 let kept = e.bitwise(&number, &e.invert(&hole), |e, a, b| e.and(a, b));
                 e.signed(&e.bitwise(&kept, &part, |e, a, b| e.or(a, b)))
             }
@@ -287,7 +302,9 @@ impl Walk<'_> {
                 }
             }
             "shl_int" | "shl_mach_int" => self.shifted_left(a, b)?,
-            "shr_int" | "shr_mach_int" => e.signed(&e.shift(Op::Bvashr, &a.0, &self.below(b, SIZE_END)?)),
+            "shr_int" | "shr_mach_int" => {
+                e.signed(&e.shift(Op::Bvashr, &a.0, &self.below(b, SIZE_END)?))
+            }
             "pow_int" if a.number() == Some(2.into()) => self.shifted_left(&Int::known(1), b)?,
             "pow_int" if a.number().is_none() => {
                 let exponent = self.size(b)?;

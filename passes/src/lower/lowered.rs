@@ -65,21 +65,30 @@ impl Lowered {
     /// The first word of the result for a number that stands for no arguments.
     pub const NO_INPUT: u32 = Symbol::NO_INPUT.0;
 
-    pub(super) fn new(cx: Context, e: Emitter, symbols: Symbols, input_bits: u32, result: &Datum) -> Self {
+    pub(super) fn new(
+        cx: Context,
+        e: Emitter,
+        symbols: Symbols,
+        input_bits: u32,
+        result: &Datum,
+    ) -> Self {
         let (has_loops, word) = (e.has_loops(), e.word);
         let mut b = Builder::extending(cx, None);
         let (words, empty) = (b.list(result.words.iter().map(|_| word)), b.list([]));
         let tuple = b.add(Ctyp::Tup(words));
-        let parameters = Vec::from_iter((0..limb_count(input_bits)).map(|_| (b.fresh_name(), word)));
+        let parameters =
+            Vec::from_iter((0..limb_count(input_bits)).map(|_| (b.fresh_name(), word)));
         b.define_function(Self::FUNCTION, &parameters, tuple, empty);
         let (mut cx, module) = b.finish();
 
-        let (declarations, mut body) = (Declarations::of(&cx, module), Some(e.finish(&result.words, tuple)));
+        let (declarations, mut body) =
+            (Declarations::of(&cx, module), Some(e.finish(&result.words, tuple)));
         let module = rewrite_routines(&mut cx, module, |cx, definition, _| {
             body.take().map_or(definition, |body| ssa::write(cx, &declarations, body, definition))
         });
         let host = Interface::default();
-        let (module, _) = optimise::run(&mut cx, module, Optimiser::new(&host), optimise::ON_WORDS, u64::MAX);
+        let (module, _) =
+            optimise::run(&mut cx, module, Optimiser::new(&host), optimise::ON_WORDS, u64::MAX);
 
         let symbol_bits = symbols.all().len().next_power_of_two().ilog2();
         let (result_widths, form) = (result.form.widths(symbol_bits), result.form.clone());
@@ -105,22 +114,30 @@ impl Lowered {
 
     fn datum(&self, words: &[u32]) -> Option<Datum> {
         let words = (words.len() == self.result_widths.len()).then_some(words)?;
-        Some(Datum { form: self.form.clone(), words: words.iter().copied().map(Word::Known).collect() })
+        Some(Datum {
+            form: self.form.clone(),
+            words: words.iter().copied().map(Word::Known).collect(),
+        })
     }
 
     fn read(&self, subject: &Subject, outcome: &Datum) -> Option<Outcome> {
         let ending = outcome.symbol()?;
         let [what, details] = &outcome.payload(ending)?.parts()?.1[..] else { return None };
-        let text = |datum: &Datum| datum.symbol().map(|it| self.symbols.text(it)).unwrap_or_default();
+        let text =
+            |datum: &Datum| datum.symbol().map(|it| self.symbols.text(it)).unwrap_or_default();
         let (message, place) = match details.parts().as_ref().map(|parts| &parts.1[..]) {
             Some([message, place]) => (text(message), text(place)),
             _ => Default::default(),
         };
         Some(match ending {
             Symbol::RETURNS => Outcome::Returned(what.to_value(&self.symbols, subject)?),
-            Symbol::THROWS => Outcome::Threw { exception: what.to_value(&self.symbols, subject)?, place },
+            Symbol::THROWS => {
+                Outcome::Threw { exception: what.to_value(&self.symbols, subject)?, place }
+            }
             Symbol::FAILS if message.is_empty() => Outcome::Failed { failure: text(what), place },
-            Symbol::FAILS => Outcome::Failed { failure: format!("{}: {message}", text(what)), place },
+            Symbol::FAILS => {
+                Outcome::Failed { failure: format!("{}: {message}", text(what)), place }
+            }
             Symbol::GIVES_UP => Outcome::GaveUp(text(what)),
             _ => Outcome::NoInput,
         })
@@ -150,12 +167,16 @@ impl Lowered {
             Form::Text => line("the symbol of a string", words),
             Form::Reference(_) => line("the symbol of a register", words),
             Form::Bits(width) => line(&format!("{width} bits"), words),
-            Form::Int(size) => line(&format!("an integer, in {size} bits of two's complement"), words),
+            Form::Int(size) => {
+                line(&format!("an integer, in {size} bits of two's complement"), words)
+            }
             Form::Parts(parts) => {
                 let mut rest = words;
                 for (index, part) in parts.forms.iter().enumerate() {
                     let label = match &parts.kind {
-                        PartsKind::Named(names) => format!("{label}{} in ", self.symbols.text(names[index]).escape_debug()),
+                        PartsKind::Named(names) => {
+                            format!("{label}{} in ", self.symbols.text(names[index]).escape_debug())
+                        }
                         _ => label.to_owned(),
                     };
                     let own = rest.split_off(..part.size().words()).unwrap_or_default();
@@ -166,7 +187,14 @@ impl Lowered {
                 line("the symbol of one of these", &words[..1]);
                 for (&name, payload) in &union.cases {
                     let spelling = self.symbols.text(name);
-                    _ = writeln!(out, "{:1$}{2} ({3})", "", 2 * depth + 4, spelling.escape_debug(), name.0);
+                    _ = writeln!(
+                        out,
+                        "{:1$}{2} ({3})",
+                        "",
+                        2 * depth + 4,
+                        spelling.escape_debug(),
+                        name.0
+                    );
                     let own = Vec::from_iter(union.places(payload).map(|place| words[place]));
                     self.describe(out, "", payload, &own, depth + 2);
                 }

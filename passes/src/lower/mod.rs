@@ -39,8 +39,8 @@ use jibe_ir::Context;
 use self::datum::Datum;
 use self::form::{Form, PartsKind};
 pub use self::form::{MAX_BITS, MAX_WORDS};
-pub use self::joins::MAX_ROUNDS;
 use self::joins::Loops;
+pub use self::joins::MAX_ROUNDS;
 pub use self::lowered::{Lowered, Outcome};
 pub use self::subject::{Effort, Subject};
 use self::symbols::{Symbol, Symbols};
@@ -78,7 +78,10 @@ pub fn lower(subject: &mut Subject, detail: Detail) -> Result<Lowered, LowerErro
 
 /// A function from an input to whether two functions differ on it, and if they do, to how each
 /// call ends: in full for [`Detail::Value`], and otherwise by constructor.
-pub fn lower_comparison(subjects: [&mut Subject; 2], detail: Detail) -> Result<Lowered, LowerError> {
+pub fn lower_comparison(
+    subjects: [&mut Subject; 2],
+    detail: Detail,
+) -> Result<Lowered, LowerError> {
     with_retry(subjects, |[left, right]| {
         until_loops_fit(|e, symbols, [left_loops, right_loops]| {
             let mut walk = Walk::new(e, symbols, left_loops, left);
@@ -127,8 +130,11 @@ impl Emitter {
         let differ = self.not(self.same(&left, &right));
         let gives_up = self.any(outcomes.map(|outcome| self.is_built(outcome, Symbol::GIVES_UP)));
         let is_no_input = self.is_built(&left, Symbol::NO_INPUT);
-        let verdicts =
-            [(differ, Symbol::FAILS), (is_no_input, Symbol::NO_INPUT), (gives_up, Symbol::GIVES_UP)];
+        let verdicts = [
+            (differ, Symbol::FAILS),
+            (is_no_input, Symbol::NO_INPUT),
+            (gives_up, Symbol::GIVES_UP),
+        ];
         let verdict = verdicts.into_iter().fold(Word::ZERO, |otherwise, (holds, verdict)| {
             self.select(holds, verdict.word(), otherwise)
         });

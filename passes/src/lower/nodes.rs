@@ -54,9 +54,15 @@ impl Walk<'_> {
         })
     }
 
-    pub(super) fn call(&mut self, name: IdentId, arguments: &[Datum], result: CtypId) -> Step<Datum> {
+    pub(super) fn call(
+        &mut self,
+        name: IdentId,
+        arguments: &[Datum],
+        result: CtypId,
+    ) -> Step<Datum> {
         let (subject, ty) = (self.subject, self.subject.cx()[result]);
-        let unknown = || Halt::Refused(self.flaw(format!("{} is not defined", subject.spelling(name))));
+        let unknown =
+            || Halt::Refused(self.flaw(format!("{} is not defined", subject.spelling(name))));
         match subject.target(name).ok_or_else(unknown)? {
             Target::Body(body) if ty == Ctyp::String && !subject.may_write(name) => {
                 self.attempt(|walk| walk.walk(name, body, arguments))
@@ -89,11 +95,11 @@ impl Walk<'_> {
     pub(super) fn convert(&mut self, datum: &Datum, conversion: &Conversion) -> Step<Datum> {
         let mut each = |conversions: &mut dyn Iterator<Item = Option<&Conversion>>| {
             let (kind, parts) = self.parts(datum)?;
-            let convert = |(part, conversion): (&Datum, Option<_>)| {
-                match conversion.map_or(Ok(part.clone()), |it| self.convert(part, it)) {
-                    Err(Halt::Unfixed(flaw)) => Ok(Datum::zeros(Form::Unfixed(flaw))),
-                    other => other,
-                }
+            let convert = |(part, conversion): (&Datum, Option<_>)| match conversion
+                .map_or(Ok(part.clone()), |it| self.convert(part, it))
+            {
+                Err(Halt::Unfixed(flaw)) => Ok(Datum::zeros(Form::Unfixed(flaw))),
+                other => other,
             };
             let parts = parts.iter().zip(conversions).map(convert).collect::<Step<Vec<_>>>()?;
             Ok((Datum::of_parts(kind, &parts), parts.len()))
@@ -105,14 +111,21 @@ impl Walk<'_> {
                 let (vector, length) = each(&mut std::iter::repeat(one.as_deref()))?;
                 (vector, Flag::Known(wanted.is_none_or(|wanted| wanted as usize == length)))
             }
-            &Conversion::Width(width) => (datum.clone(), Flag::Known(self.bits(datum)?.width == width)),
-            &Conversion::MostWidth(most) => (datum.clone(), Flag::Known(self.bits(datum)?.width <= most)),
+            &Conversion::Width(width) => {
+                (datum.clone(), Flag::Known(self.bits(datum)?.width == width))
+            }
+            &Conversion::MostWidth(most) => {
+                (datum.clone(), Flag::Known(self.bits(datum)?.width <= most))
+            }
             &Conversion::IntSize(size) => {
                 let (narrow, fits) = self.e.narrowed(&self.int(datum)?, size);
                 (narrow.into(), fits)
             }
             Conversion::ParseInt | Conversion::ParseReal => {
-                let Some([text]) = self.values(std::slice::from_ref(datum))?.and_then(|it| <[_; 1]>::try_from(it).ok()) else {
+                let Some([text]) = self
+                    .values(std::slice::from_ref(datum))?
+                    .and_then(|it| <[_; 1]>::try_from(it).ok())
+                else {
                     return self.unfixed("it is read from a string that is no constant");
                 };
                 let number = conversion.apply(&text).or_else(|failure| self.fail(failure))?;
@@ -155,7 +168,9 @@ impl Walk<'_> {
 
     /// The registers that a reference may refer to, each with whether it does.
     pub(super) fn referents(&self, reference: &Datum) -> Step<Vec<(Flag, usize)>> {
-        let Form::Reference(registers) = &reference.form else { return Err(self.misfit(reference)) };
+        let Form::Reference(registers) = &reference.form else {
+            return Err(self.misfit(reference));
+        };
         let referents = registers.iter().filter_map(|&register| {
             let global = self.subject.global_named(&self.symbols.text(register))?;
             Some((self.e.eq(reference.words[0], register.word()), global))

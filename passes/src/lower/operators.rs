@@ -146,7 +146,8 @@ impl Walk<'_> {
                 Bits::of_word(e.count_bits(op, a)).into()
             }
             (Op::Replicate(copies), []) => {
-                let (width, mut all) = (self.width(u64::from(a.width) * u64::from(copies))?, a.clone());
+                let (width, mut all) =
+                    (self.width(u64::from(a.width) * u64::from(copies))?, a.clone());
                 while all.width < width {
                     all = e.concat(&all, &all);
                 }
@@ -158,7 +159,9 @@ impl Walk<'_> {
                 let length = self.size(&self.int(length)?)?;
                 self.slice(a, &self.int(start)?, length)?
             }
-            (Op::SetSlice, [start, part]) => self.set_slice(a, &self.int(start)?, &self.bits(part)?)?,
+            (Op::SetSlice, [start, part]) => {
+                self.set_slice(a, &self.int(start)?, &self.bits(part)?)?
+            }
             (_, [b]) => self.on_two_vectors(op, a, &self.bits(b)?)?,
             _ => return Err(self.misfit(&Datum::unit())),
         })

@@ -71,7 +71,12 @@ pub(super) enum Target {
 
 impl Subject {
     /// Starts a new model with a set-up, and takes one of its functions.
-    pub fn new(mut model: Model, setup: &Setup, function: &str, effort: Effort) -> Result<Self, Error> {
+    pub fn new(
+        mut model: Model,
+        setup: &Setup,
+        function: &str,
+        effort: Effort,
+    ) -> Result<Self, Error> {
         let signature = model.signature_of(model.find_function(function)?);
         setup.apply(&mut model)?;
         let globals = Vec::from_iter(model.globals()).into_iter().map(|(register, name, ty)| {
@@ -113,7 +118,8 @@ impl Subject {
             }
             _ => self.model.show(value, ty),
         };
-        let at = |place: &str| if place.is_empty() { String::new() } else { format!(" at {place}") };
+        let at =
+            |place: &str| if place.is_empty() { String::new() } else { format!(" at {place}") };
         match outcome {
             Outcome::Returned(value) => show(value, self.cx()[self.signature.result]),
             Outcome::Threw { exception, place } => {
@@ -145,15 +151,21 @@ impl Subject {
     /// The arguments that a number stands for, unless it is no input.
     pub fn arguments(&self, input: &BigUint) -> Option<Vec<Value>> {
         let (e, mut symbols) = (Emitter::new(&mut Context::default()), Symbols::default());
-        let input = Walk::new(&e, &mut symbols, &mut Loops::default(), self).known_input(input).ok()?;
-        let (_, arguments) = input.arguments.parts().filter(|_| input.is_valid == Flag::Known(true))?;
+        let input =
+            Walk::new(&e, &mut symbols, &mut Loops::default(), self).known_input(input).ok()?;
+        let (_, arguments) =
+            input.arguments.parts().filter(|_| input.is_valid == Flag::Known(true))?;
         arguments.iter().map(|argument| argument.to_value(&symbols, self)).collect()
     }
 
     /// Those arguments as text: `0x05, true`.
     pub fn show_arguments(&self, input: &BigUint) -> Option<String> {
-        let typed = self.arguments(input)?.into_iter().zip(self.cx()[self.signature.parameters].iter());
-        Some(Vec::from_iter(typed.map(|(value, &ty)| self.model.show(&value, self.cx()[ty]))).join(", "))
+        let typed =
+            self.arguments(input)?.into_iter().zip(self.cx()[self.signature.parameters].iter());
+        Some(
+            Vec::from_iter(typed.map(|(value, &ty)| self.model.show(&value, self.cx()[ty])))
+                .join(", "),
+        )
     }
 }
 
@@ -167,7 +179,8 @@ impl Subject {
         let mut seen = HashSet::new();
         let mut pending = vec![Callee::Function(self.signature.name)];
         let (functions, mut read) = (Declarations::of(cx, module).functions, HashSet::new());
-        while let Some(callee @ (Callee::Function(name) | Callee::Extern(_, name))) = pending.pop() {
+        while let Some(callee @ (Callee::Function(name) | Callee::Extern(_, name))) = pending.pop()
+        {
             if !seen.insert(name) || self.model.declarations().constructors.contains_key(&name) {
                 continue;
             }
@@ -178,7 +191,9 @@ impl Subject {
             let cx = self.model.context();
             for instr in functions.get(&name).into_iter().flat_map(|it| cx.instructions(it.body)) {
                 let kind = &cx[instr].kind;
-                read.extend(kind.operands(cx).iter().flat_map(|&value| cx.walk(value).ids::<Name>()));
+                read.extend(
+                    kind.operands(cx).iter().flat_map(|&value| cx.walk(value).ids::<Name>()),
+                );
                 if let (InstrKind::Funcall(call), Some(_)) = (kind, callee_name(kind)) {
                     pending.push(call.callee);
                 }
@@ -192,9 +207,9 @@ impl Subject {
                     self.registers.extend(read.contains(&name).then(|| self.indices[&name]));
                     kept.push(CdefKind::Register(name, ty, empty));
                 }
-                CdefKind::Let(_, bindings, _) => {
-                    kept.extend(cx[bindings].iter().map(|&(name, ty)| CdefKind::Register(name, ty, empty)))
-                }
+                CdefKind::Let(_, bindings, _) => kept.extend(
+                    cx[bindings].iter().map(|&(name, ty)| CdefKind::Register(name, ty, empty)),
+                ),
                 CdefKind::Type(TypeDef::Abstract(name, ty, _)) => {
                     kept.push(CdefKind::Type(TypeDef::Abstract(name, ty, None)))
                 }
@@ -245,7 +260,9 @@ impl Subject {
         let (declarations, mut constants) = (Declarations::of(cx, module), Constants::default());
         for Global { name, ty, value, .. } in &self.globals {
             if used.contains(name) && !written.contains(name) && !stores_through {
-                constants.globals.extend(spell(cx, &declarations, value, *ty).map(|it| (*name, it)));
+                constants
+                    .globals
+                    .extend(spell(cx, &declarations, value, *ty).map(|it| (*name, it)));
             }
         }
         for (&name, target) in &self.outside {
@@ -276,7 +293,8 @@ impl Subject {
         let cx = self.model.module().2;
         let mut module = sail::specialize_functions_for(cx, self.module, &interface);
         for _ in 0..MAX_TRIPS * usize::from(self.effort > Effort::None) {
-            let (optimised, changes) = optimise::run(cx, module, Optimiser::new(&interface), plan, u64::MAX);
+            let (optimised, changes) =
+                optimise::run(cx, module, Optimiser::new(&interface), plan, u64::MAX);
             module = remove_unreachable_definitions(cx, optimised, &interface);
             if changes.is_empty() {
                 break;
@@ -286,13 +304,21 @@ impl Subject {
         self.declarations = Declarations::of(cx, module);
         self.declarations.instantiate(cx, module);
         self.inside.clear();
-        for (&name, val) in self.declarations.signatures.iter().filter(|it| !self.outside.contains_key(it.0)) {
+        for (&name, val) in
+            self.declarations.signatures.iter().filter(|it| !self.outside.contains_key(it.0))
+        {
             let string = val.external_name.map_or(&*cx[name].0, |text| &*cx[text].0);
             let target = match (self.declarations.functions.get(&name), Library::find(string)) {
                 (None, Some(library)) => Target::Library(library, string.into()),
                 (function, _) => {
-                    let body = function.and_then(|&it| ssa::lift(cx, &self.declarations, CdefKind::Fundef(it)));
-                    let problem = || format!("`{}` is polymorphic, or has what no model can run", cx[name].0.escape_debug());
+                    let body = function
+                        .and_then(|&it| ssa::lift(cx, &self.declarations, CdefKind::Fundef(it)));
+                    let problem = || {
+                        format!(
+                            "`{}` is polymorphic, or has what no model can run",
+                            cx[name].0.escape_debug()
+                        )
+                    };
                     body.map_or_else(|| Target::Unknown(problem()), Target::Body)
                 }
             };
@@ -336,7 +362,9 @@ impl Subject {
             for value in body.placed() {
                 match body[value].kind {
                     Kind::Store(..) | Kind::StoreThrough(_) => return true,
-                    Kind::Call(Callee::Function(name) | Callee::Extern(_, name), _) => pending.push(name),
+                    Kind::Call(Callee::Function(name) | Callee::Extern(_, name), _) => {
+                        pending.push(name)
+                    }
                     _ => {}
                 }
             }

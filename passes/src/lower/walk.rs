@@ -130,7 +130,13 @@ impl<'a> Walk<'a> {
         self.endings.push(Arrival { block: self.e.block(), slots });
     }
 
-    fn end_if(&mut self, condition: Flag, ending: Symbol, what: Datum, details: [&str; 2]) -> Step<()> {
+    fn end_if(
+        &mut self,
+        condition: Flag,
+        ending: Symbol,
+        what: Datum,
+        details: [&str; 2],
+    ) -> Step<()> {
         let [ends, goes_on] = self.e.branch(condition);
         if let Some(block) = ends {
             self.e.enter(block);
@@ -168,7 +174,9 @@ impl<'a> Walk<'a> {
     fn place(&self) -> String {
         let (cx, call) = (self.subject.cx(), self.calls.last());
         match call.and_then(|call| call.location) {
-            None => self.subject.spelling(call.map_or(self.subject.signature.name, |it| it.function)),
+            None => {
+                self.subject.spelling(call.map_or(self.subject.signature.name, |it| it.function))
+            }
             location => cx.describe(location).split(", inlined at ").take(1).collect(),
         }
     }
@@ -213,17 +221,26 @@ impl<'a> Walk<'a> {
 
 /// Bodies.
 impl Walk<'_> {
-    pub(super) fn walk(&mut self, function: IdentId, body: &Body, arguments: &[Datum]) -> Step<Datum> {
+    pub(super) fn walk(
+        &mut self,
+        function: IdentId,
+        body: &Body,
+        arguments: &[Datum],
+    ) -> Step<Datum> {
         let is_alike = |(a, b): (&Datum, &Datum)| {
-            a.form == b.form && a.words.iter().map(|it| it.known()).eq(b.words.iter().map(|it| it.known()))
+            a.form == b.form
+                && a.words.iter().map(|it| it.known()).eq(b.words.iter().map(|it| it.known()))
         };
         let is_again = |call: &Call| {
             call.function == function && call.arguments.iter().zip(arguments).all(is_alike)
         };
         if self.calls.len() == MAX_DEPTH || self.calls.iter().any(is_again) {
-            let (function, mut calls) = (self.subject.spelling(function), self.flaw(String::new()).0.calls.clone());
+            let (function, mut calls) =
+                (self.subject.spelling(function), self.flaw(String::new()).0.calls.clone());
             calls.dedup();
-            let problem = format!("{function} recurses, and constants do not end that within {MAX_DEPTH} calls");
+            let problem = format!(
+                "{function} recurses, and constants do not end that within {MAX_DEPTH} calls"
+            );
             return Err(Halt::Refused(Flaw(LowerError { problem, calls }.into())));
         }
         let (node, name, location) = Default::default();
@@ -267,7 +284,9 @@ impl Walk<'_> {
             for (&value, datum) in contents.parameters.iter().zip(parameters) {
                 progress.data[value] = Some(datum);
             }
-            if let Err(halt @ (Halt::Unfixed(_) | Halt::Refused(_))) = self.block(&mut progress, block) {
+            if let Err(halt @ (Halt::Unfixed(_) | Halt::Refused(_))) =
+                self.block(&mut progress, block)
+            {
                 return Err(halt.needed());
             }
         }
@@ -331,7 +350,9 @@ impl Walk<'_> {
             let arrival = self.arrival(arguments);
             match *target > from {
                 true => progress.arrivals[*target].push(arrival),
-                false => self.close_loop(progress.body, *target, progress.headers.get(target), arrival)?,
+                false => {
+                    self.close_loop(progress.body, *target, progress.headers.get(target), arrival)?
+                }
             }
         }
         Ok(())
@@ -345,10 +366,17 @@ impl Walk<'_> {
     }
 
     /// The block for each edge, unless none can take it or an earlier one is the same.
-    fn switch(&mut self, tested: &Datum, cases: &[Datum], edges: &[Edge]) -> Step<Vec<Option<Block>>> {
+    fn switch(
+        &mut self,
+        tested: &Datum,
+        cases: &[Datum],
+        edges: &[Edge],
+    ) -> Step<Vec<Option<Block>>> {
         let e = self.e;
         self.fixed(tested)?;
-        let form = cases.iter().fold(tested.form.clone(), |form, case| form.join(&case.form, &|_, _| Form::Omitted));
+        let form = cases
+            .iter()
+            .fold(tested.form.clone(), |form, case| form.join(&case.form, &|_, _| Form::Omitted));
         let [word @ Word::Computed(..)] = *e.coerce(tested, &form).words else {
             let mut rest = Some(e.block());
             let mut test = |case| {

@@ -24,7 +24,7 @@ impl From<Device> for DeviceKind {
 
 pub fn open(input: &Input, job_bytes: Option<u64>, diagnostics: &Diagnostics) -> Result<DeviceRef> {
     let kind = input.device.into();
-    let cache_folder = dirs::cache_dir().map(|folder| folder.join("jibe"));
+    let cache_folder = cache_folder();
     let device = DeviceRequest { kind, job_bytes, cache_folder }.open_or_explain(|why| {
         diagnostics.warning(format_args!("using the interpreter, which is slow: {why}"))
     })?;
@@ -34,6 +34,10 @@ pub fn open(input: &Input, job_bytes: Option<u64>, diagnostics: &Diagnostics) ->
     } else {
         jibe::observe_kernels(device, move |kernel| show(kernel, &forms))
     })
+}
+
+pub fn cache_folder() -> Option<std::path::PathBuf> {
+    dirs::cache_dir().map(|folder| folder.join("jibe"))
 }
 
 fn show(kernel: &Source, forms: &[Form]) -> Result<()> {

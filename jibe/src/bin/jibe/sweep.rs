@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use jibe::DeviceRequest;
 use jibe::explore::sweep::{self, BigUint, Comparison, Effort, Error, Evaluator, Options, Subject};
 use jibe::kernel::{DeviceRef, Shape};
 use jibe::vulkan::Shader;
@@ -24,7 +25,9 @@ impl From<Error> for Stop {
             Error::TooLong { range, .. } => {
                 format!("\nnote: `{}` would do; --max-time raises the limit", range_option(range))
             }
-            Error::TooManyRows => "\nnote: narrow --range or --pattern, or count by less with --by".to_owned(),
+            Error::TooManyRows => {
+                "\nnote: narrow --range or --pattern, or count by less with --by".to_owned()
+            }
             _ => String::new(),
         };
         Self::Message(format!("{error}{advice}"))
@@ -38,22 +41,36 @@ fn range_option(range: &Range<BigUint>) -> String {
 pub fn compile(options: &Compile, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
     let path = output::file(Some(&options.output))
         .ok_or_else(|| Stop::because("SPIR-V is binary, so -o needs a file"))?;
-    let evaluator = Evaluator::new(only_subject(&options.function, diagnostics)?).map_err(Error::from)?;
+    let evaluator =
+        Evaluator::new(only_subject(&options.function, diagnostics)?).map_err(Error::from)?;
     let shader = Shader::translate(&jibe::passes::to_core_form(evaluator.source(Shape::GPU))?)?;
     let bytes = Vec::from_iter(shader.words().iter().flat_map(|word| word.to_le_bytes()));
-    jibe::replace_file(path, &bytes).map_err(|error| Stop::Message(output::cannot_write(path, &error)))?;
+    jibe::replace_file(path, &bytes)
+        .map_err(|error| Stop::Message(output::cannot_write(path, &error)))?;
 
     let (mut out, lowered) = (terminal::stdout(), evaluator.lowered());
     let (taken, given) = (lowered.input_words(), lowered.result_widths.len());
     writeln!(out, "{}: {} as a compute shader", shown(path), evaluator.subject().heading())?;
-    writeln!(out, "entry point `main`, with {} invocations in a workgroup and one input for each", Shape::GPU.group_size)?;
+    writeln!(
+        out,
+        "entry point `main`, with {} invocations in a workgroup and one input for each",
+        Shape::GPU.group_size
+    )?;
     tally::registers(&mut out, "with", evaluator.subject())?;
     let parameters = [
         "how many inputs there are".to_owned(),
-        format!("the inputs, {taken} words each and lowest first, of which {} bits count", lowered.input_bits),
+        format!(
+            "the inputs, {taken} words each and lowest first, of which {} bits count",
+            lowered.input_bits
+        ),
         format!("the results, {given} words each"),
     ];
-    write!(out, "{}a result:\n{}", shader.describe_bindings(&parameters), lowered.describe_result())?;
+    write!(
+        out,
+        "{}a result:\n{}",
+        shader.describe_bindings(&parameters),
+        lowered.describe_result()
+    )?;
     Ok(out.flush()?)
 }
 
@@ -75,8 +92,9 @@ pub fn sweep(options: &Sweep, diagnostics: &mut Diagnostics) -> Result<(), Stop>
                 written = writeln!(out, "{}", hex(&input, bits));
                 if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             };
-            let quiet = |options: &Options<'_>| Options { progress: None, ..options.clone() };
-            let rest = job.run(|device, options| sweep.list(row, device, &quiet(options), print))?;
+            let rest = job.run(|device, options| {
+                sweep.list(row, device, &Options { progress: None, ..options.clone() }, print)
+            })?;
             written.map(|()| rest)?
         }
         None => {
@@ -90,7 +108,8 @@ pub fn sweep(options: &Sweep, diagnostics: &mut Diagnostics) -> Result<(), Stop>
 
 pub fn equiv(options: &Equiv, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
     let mut side = |side, (file, name): &(std::path::PathBuf, String)| {
-        let effort = if options.without_trees.contains(&side) { Effort::WithoutTrees } else { Effort::Full };
+        let effort =
+            if options.without_trees.contains(&side) { Effort::WithoutTrees } else { Effort::Full };
         let setup = options.sides.setup(side, &options.model.setup);
         subject(file, name, options.model.with.as_deref(), &setup, effort, diagnostics)
     };
@@ -101,9 +120,12 @@ pub fn equiv(options: &Equiv, diagnostics: &mut Diagnostics) -> Result<(), Stop>
 
     let mut lowest = None;
     if let Some(input) = tally.first() {
-        lowest = comparison.difference_at(input)?.map(|outcomes| Counterexample { input: input.clone(), outcomes });
+        lowest = comparison
+            .difference_at(input)?
+            .map(|outcomes| Counterexample { input: input.clone(), outcomes });
     }
-    let names = [&options.left, &options.right].map(|(file, name)| format!("{}:{}", shown(file), name.escape_debug()));
+    let names = [&options.left, &options.right]
+        .map(|(file, name)| format!("{}:{}", shown(file), name.escape_debug()));
     let mut out = terminal::stdout();
     tally::equiv(&mut out, &job.heading(), &names, comparison.subjects(), &tally, lowest.as_ref())?;
     out.flush()?;
@@ -115,7 +137,9 @@ pub fn equiv(options: &Equiv, diagnostics: &mut Diagnostics) -> Result<(), Stop>
 }
 
 fn unless_interrupted(rest: Option<Range<BigUint>>) -> Result<(), Stop> {
-    rest.map_or(Ok(()), |rest| Err(Stop::Message(format!("interrupted; `{}` does the rest", range_option(&rest)))))
+    rest.map_or(Ok(()), |rest| {
+        Err(Stop::Message(format!("interrupted; `{}` does the rest", range_option(&rest))))
+    })
 }
 
 fn only_subject(function: &Function, diagnostics: &mut Diagnostics) -> Result<Subject, Stop> {
@@ -154,7 +178,12 @@ struct Job<'a> {
 impl<'a> Job<'a> {
     fn new(search: &'a Search, bits: u32, diagnostics: &'a Diagnostics) -> Result<Self, Stop> {
         let count = u64::try_from(search.inputs().count(bits)?).unwrap_or(u64::MAX);
-        let device = devices::request(search.device).for_inputs(count).open()?;
+        let request = DeviceRequest {
+            kind: search.device.into(),
+            cache_folder: devices::cache_folder(),
+            ..Default::default()
+        };
+        let device = request.for_inputs(count).open()?;
         let interrupted = Arc::<AtomicBool>::default();
         for &signal in TERM_SIGNALS {
             // A second signal does not wait for the launch.
@@ -166,7 +195,10 @@ impl<'a> Job<'a> {
         Ok(Self { search, bits, device, interrupted, diagnostics })
     }
 
-    fn run<T>(&self, work: impl FnOnce(&DeviceRef, &Options<'_>) -> Result<T, Error>) -> Result<T, Error> {
+    fn run<T>(
+        &self,
+        work: impl FnOnce(&DeviceRef, &Options<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let options = Options {
             inputs: self.search.inputs(),
             time_limit: self.search.time_limit(),

@@ -133,7 +133,9 @@ impl Sides {
     pub fn setup(&self, side: Side, shared: &SetupOptions) -> SetupOptions {
         let (init, set, stub, config) = match side {
             Side::Left => (&self.left_init, &self.left_set, &self.left_stub, &self.left_config),
-            Side::Right => (&self.right_init, &self.right_set, &self.right_stub, &self.right_config),
+            Side::Right => {
+                (&self.right_init, &self.right_set, &self.right_stub, &self.right_config)
+            }
         };
         SetupOptions {
             init: [&shared.init[..], init].concat(),

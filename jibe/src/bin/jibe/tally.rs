@@ -33,7 +33,12 @@ pub fn hex(number: &BigUint, bits: u32) -> String {
     format!("0x{number:00$X}", bits.div_ceil(4) as usize)
 }
 
-pub fn sweep(out: &mut impl Write, heading: &Heading<'_>, subject: &Subject, tally: &Tally<Outcome>) -> io::Result<()> {
+pub fn sweep(
+    out: &mut impl Write,
+    heading: &Heading<'_>,
+    subject: &Subject,
+    tally: &Tally<Outcome>,
+) -> io::Result<()> {
     let results = Vec::from_iter(tally.rows.iter().map(|row| subject.show(&row.result)));
     if let TallyFormat::Json = heading.format {
         let own = json!({"inputs": tally.inputs, "registers": registers_json(subject)});
@@ -56,7 +61,11 @@ pub fn equiv(
     let pairs = Vec::from_iter(tally.rows.iter().map(|row| show(&row.result).join(" / ")));
     let differing: u64 = tally.rows.iter().map(|row| row.count).sum();
     let lowest = lowest.map(|Counterexample { input, outcomes }| {
-        (hex(input, heading.bits), subjects[0].show_arguments(input).unwrap_or_default(), show(outcomes))
+        (
+            hex(input, heading.bits),
+            subjects[0].show_arguments(input).unwrap_or_default(),
+            show(outcomes),
+        )
     });
     if let TallyFormat::Json = heading.format {
         let counterexample = lowest.map(|(input, arguments, [left, right])| {
@@ -80,7 +89,8 @@ pub fn equiv(
     registers(out, "left with", &subjects[0])?;
     registers(out, "right with", &subjects[1])?;
     if let Some((input, arguments, results)) = lowest {
-        let arguments = if arguments == input { String::new() } else { format!(", or ({arguments})") };
+        let arguments =
+            if arguments == input { String::new() } else { format!(", or ({arguments})") };
         let [left, right] = results.map(|result| escape_controls(&result, &[]));
         writeln!(out, "\nthe lowest is {input}{arguments}\n  left:  {left}\n  right: {right}")?;
     }
@@ -107,7 +117,8 @@ impl Heading<'_> {
         let is_whole = tally.range == (BigUint::ZERO..BigUint::from(1u8) << self.bits);
         let [start, end] = [&tally.range.start, &tally.range.end].map(|it| hex(it, self.bits));
         let range = if is_whole { String::new() } else { format!(" in {start}..{end}") };
-        let pattern = self.pattern.map_or(String::new(), |pattern| format!(" that match {pattern}"));
+        let pattern =
+            self.pattern.map_or(String::new(), |pattern| format!(" that match {pattern}"));
         let (count, seconds) = (HumanCount(tally.inputs), tally.device_time.as_secs_f64());
         let plural = if tally.inputs == 1 { "" } else { "s" };
         format!("{count} input{plural}{range}{pattern}, in {seconds:.2} s on {}", self.device)
@@ -118,21 +129,36 @@ impl Heading<'_> {
         [&row.first, &row.cover.mask, &row.cover.value].map(|number| hex(number, self.bits))
     }
 
-    fn table<T>(&self, out: &mut impl Write, title: &str, tally: &Tally<T>, results: &[String]) -> io::Result<()> {
+    fn table<T>(
+        &self,
+        out: &mut impl Write,
+        title: &str,
+        tally: &Tally<T>,
+        results: &[String],
+    ) -> io::Result<()> {
         let Some(largest) = tally.rows.first().map(|row| row.count) else { return Ok(()) };
         let results = Vec::from_iter(results.iter().map(|result| escape_controls(result, &[])));
         let lengths = results.iter().map(|result| result.chars().count());
         let width = lengths.filter(|&it| it <= MAX_RESULT_WIDTH).fold(title.len(), usize::max);
         let digits = HumanCount(largest).to_string().len().max("count".len());
-        let (number, cells) = (hex(&BigUint::ZERO, self.bits).len().max("first".len()), BAR_CELLS as usize);
+        let (number, cells) =
+            (hex(&BigUint::ZERO, self.bits).len().max("first".len()), BAR_CELLS as usize);
         writeln!(out)?;
-        let mut line = |result: &str, count: &str, share: &str, bar: &str, [first, mask, value]: [&str; 3], exact| {
+        let mut line = |result: &str,
+                        count: &str,
+                        share: &str,
+                        bar: &str,
+                        [first, mask, value]: [&str; 3],
+                        exact| {
             let result = match result.chars().count() > width {
                 true => format!("{result}\n{:width$}", ""),
                 false => format!("{result:width$}"),
             };
             let numbers = format!("{first:number$}  {mask:number$}  {value:number$}");
-            writeln!(out, "{result}  {count:>digits$}  {share:>7}  {bar:cells$}  {numbers}  {exact}")
+            writeln!(
+                out,
+                "{result}  {count:>digits$}  {share:>7}  {bar:cells$}  {numbers}  {exact}"
+            )
         };
         line(title, "count", "share", "log scale", ["first", "mask", "match"], "exact")?;
         for (row, result) in tally.rows.iter().zip(&results) {
@@ -142,22 +168,37 @@ impl Heading<'_> {
             };
             let (count, numbers) = (HumanCount(row.count).to_string(), self.numbers(row));
             let exact = if row.is_exact() { "yes" } else { "no" };
-            line(result, &count, &share, &bar(row.count, largest), numbers.each_ref().map(|it| &**it), exact)?;
+            line(
+                result,
+                &count,
+                &share,
+                &bar(row.count, largest),
+                numbers.each_ref().map(|it| &**it),
+                exact,
+            )?;
         }
         Ok(())
     }
 
     /// Adds what both commands have to `object`.
-    fn json<T>(&self, out: &mut impl Write, mut object: Value, tally: &Tally<T>, results: &[String]) -> io::Result<()> {
+    fn json<T>(
+        &self,
+        out: &mut impl Write,
+        mut object: Value,
+        tally: &Tally<T>,
+        results: &[String],
+    ) -> io::Result<()> {
         let rows = tally.rows.iter().zip(results);
-        let counts: Map<_, _> = rows.clone().map(|(row, result)| (result.clone(), row.count.into())).collect();
+        let counts: Map<_, _> =
+            rows.clone().map(|(row, result)| (result.clone(), row.count.into())).collect();
         let rows = rows.map(|(row, result)| {
             let ([first, mask, value], exact) = (self.numbers(row), row.is_exact());
             json!({"result": result, "count": row.count, "first": first, "mask": mask, "match": value, "exact": exact})
         });
         object["counts"] = counts.into();
         object["rows"] = rows.collect();
-        object["range"] = [&tally.range.start, &tally.range.end].map(|it| hex(it, self.bits)).into();
+        object["range"] =
+            [&tally.range.start, &tally.range.end].map(|it| hex(it, self.bits)).into();
         object["complete"] = tally.rest.is_none().into();
         object["device"] = self.device.into();
         object["seconds"] = tally.device_time.as_secs_f64().into();
