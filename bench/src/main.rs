@@ -14,6 +14,7 @@ mod processor;
 mod programs;
 mod scalar;
 mod shader;
+mod sweep;
 mod text;
 mod visitors;
 #[cfg(feature = "vyre")]
@@ -71,6 +72,8 @@ enum Group {
     Programs,
     /// The programs of `bench/guest` on each RISC-V model, beside sail-riscv's C emulator
     Machine,
+    /// Each RISC-V decoder on all 2^32 words, checked against known counts, beside Sail's C
+    Sweep,
 }
 
 fn main() -> Result<()> {
@@ -91,6 +94,7 @@ fn main() -> Result<()> {
             Group::Plans => plans::to_a_fixpoint()?,
             Group::Optimiser => optimiser::all(&corpus)?,
             Group::Programs => programs::whole_commands(&corpus)?,
+            Group::Sweep => sweep::decoders(&corpus)?,
             Group::Machine => machine::guests(&corpus)?,
         }
     }

@@ -11,7 +11,6 @@ use hashbrown::HashMap;
 use jibe_kernel::*;
 use jibe_passes::lower::Lowered;
 use num_bigint::BigUint;
-use num_traits::ToPrimitive;
 
 use super::evaluate::{call, kernel_for};
 use super::pace::{Pacer, Slice};
@@ -114,7 +113,7 @@ struct Counter {
 impl Counter {
     fn new(lowered: &Lowered, space: &Space, device: &DeviceRef) -> Self {
         let keys = Keys::new(&lowered.result_widths);
-        let inputs = (&space.indices.end - &space.indices.start).to_u32().unwrap_or(u32::MAX);
+        let inputs = u32::try_from(&space.indices.end - &space.indices.start).unwrap_or(u32::MAX);
         let entries =
             (2 * inputs.clamp(1, MAX_KEYS).min(1 << keys.bits().min(31))).next_power_of_two();
         let plan = Plan {

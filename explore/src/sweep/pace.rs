@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
-use num_traits::ToPrimitive;
 
 use super::space::{Space, WINDOW_BITS};
 use super::{Error, Options};
@@ -59,7 +58,7 @@ impl<'a> Pacer<'a> {
         launch: impl FnOnce(Slice) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let start = self.next.iter_u32_digits().next().unwrap_or(0) % (1 << WINDOW_BITS);
-        let left = (&self.space.indices.end - &self.next).to_u32().unwrap_or(u32::MAX);
+        let left = u32::try_from(&self.space.indices.end - &self.next).unwrap_or(u32::MAX);
         let count = self.count.min(left).min((1 << WINDOW_BITS) - start);
         let begun = Instant::now();
         let result = launch(Slice { start, count })?;
@@ -82,9 +81,9 @@ impl<'a> Pacer<'a> {
     fn check_estimate(&self) -> Result<(), Error> {
         let indices = &self.space.indices;
         let (inputs, done) = (&indices.end - &indices.start, &self.next - &indices.start);
-        let rate = done.to_f64().unwrap_or(f64::MAX) / self.time.as_secs_f64();
+        let rate = approximately(&done) / self.time.as_secs_f64();
         let (seconds, limit) =
-            (inputs.to_f64().unwrap_or(f64::MAX) / rate, self.options.time_limit.as_secs_f64());
+            (approximately(&inputs) / rate, self.options.time_limit.as_secs_f64());
         if seconds <= limit || self.next == indices.end {
             return Ok(());
         }
@@ -93,6 +92,11 @@ impl<'a> Pacer<'a> {
         let (range, _) = self.space.split_at(&(&indices.start + fitting));
         Err(Error::TooLong { inputs, seconds, range })
     }
+}
+
+fn approximately(number: &BigUint) -> f64 {
+    let digits = number.iter_u32_digits().rev();
+    digits.fold(0.0, |high: f64, digit| high * 2f64.powi(32) + f64::from(digit)).min(f64::MAX)
 }
 
 /// A time in its largest unit.

@@ -186,10 +186,7 @@ impl<'a> Job<'a> {
         let device = request.for_inputs(count).open()?;
         let interrupted = Arc::<AtomicBool>::default();
         for &signal in TERM_SIGNALS {
-            // A second signal does not wait for the launch.
-            signal_hook::flag::register_conditional_default(signal, interrupted.clone())
-                .and_then(|_| signal_hook::flag::register(signal, interrupted.clone()))
-                .map_err(Stop::because)?;
+            signal_hook::flag::register(signal, interrupted.clone()).map_err(Stop::because)?;
         }
         diagnostics.expect_inputs(count);
         Ok(Self { search, bits, device, interrupted, diagnostics })
