@@ -25,7 +25,10 @@ fn a_refusal_names_the_value_its_place_and_the_calls_that_reach_it() {
         fn middle(x) { var n: %i; n = pad(@unsigned::<64>(x)) at "a.sail":5:2-5:9; return n; }
         val f: (%bv8) -> %bool
         fn f(x) { var n: %i; n = middle(x) at "b.sail":8:0-8:9; return n > 3; }"#,
-        expect![],
+        expect![[r#"
+            `padding` cannot have a fixed width: its size depends on the input
+              in `middle` at a.sail:2:5, inlined at a.sail:5:3
+              in `f` at b.sail:8:1"#]],
     );
 }
 
@@ -34,26 +37,38 @@ fn each_reason_is_given() {
     check(
         r#"val f: (%bool) -> %bv
         fn f(wide) { var v: %bv = 0x1; if wide { v = 0x11; } return v at "a.sail":3:0-3:9; }"#,
-        expect![],
+        expect![[r#"
+            a value cannot have a fixed width: it has 8 bits on one path, and 4 bits on another
+              in `f` at a.sail:3:1"#]],
     );
     check(
         r#"val f: (%bv8) -> %string fn f(x) { var text: %string; text = spell(x) at "a.sail":1:0-1:9; return text; }"#,
-        expect![],
+        expect![[r#"
+            a value cannot have a fixed width: it is the %string that `string_of_bits` makes of what depends on the input
+              in `f` at a.sail:1:1"#]],
     );
     check(
         r#"val f: (%bv8) -> %i
         fn f(n) { var x: %i = 3; loop { if n == 0x00 { return x; } n = n - 0x01; x = x * x at "a.sail":4:0-4:9; } }"#,
-        expect![],
+        expect![[r#"
+            `x` cannot have a fixed width: it grows with each round of a loop
+              in `f` at a.sail:4:1"#]],
     );
     check(
         r#"val f: (%bv8) -> %bv8
         fn f(x) { if x != 0x00 { x = f(x >> 0x1) at "a.sail":2:0-2:9; } return x + 0x01; }"#,
-        expect![],
+        expect![[r#"
+            `f` recurses, and constants do not end that within 100 calls
+              in `f` at a.sail:2:1"#]],
     );
-    check(r#"val f: (%bv8, %i) -> %bv8 fn f(x, n) { return x at "a.sail":1:0-1:9; }"#, expect![]);
+    check(r#"val f: (%bv8, %i) -> %bv8 fn f(x, n) { return x at "a.sail":1:0-1:9; }"#, expect![[r#"
+        the inputs of `f(%bv8, %i)` cannot be counted: a %i cannot have a fixed width
+          in `f` at a.sail:1:1"#]]);
     check(
         r#"val f: (%bv8) -> %bv8 fn f(x) { x = device_id(()) at "a.sail":1:0-1:9; return x; }"#,
-        expect![],
+        expect![[r#"
+            nothing implements the extern "device_id"; give it a result with `--stub device_id=VALUE`
+              in `f` at a.sail:1:1"#]],
     );
 }
 
