@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use jibe::explore::sweep::{
-    BigUint, Comparison, Detail, Effort, Evaluator, Options, Outcome, Subject, Sweep,
+    BigUint, Comparison, Detail, Effort, Evaluator, Options, Subject, Sweep,
 };
 use jibe::interp::{Engine, Model, Setup, Value};
 use jibe::kernel::DeviceRef;
@@ -46,7 +46,10 @@ pub fn decoders(corpus: &Path) -> Result<()> {
     );
     for (file, function, illegal) in DECODERS {
         let start = Instant::now();
-        let sweep = Sweep::new(Decoder::read(corpus, file, function)?.subject(Effort::Full)?, Detail::Constructor)?;
+        let sweep = Sweep::new(
+            Decoder::read(corpus, file, function)?.subject(Effort::Full)?,
+            Detail::Constructor,
+        )?;
         let lowering = start.elapsed();
         for device in &devices {
             let start = Instant::now();
@@ -56,7 +59,11 @@ pub fn decoders(corpus: &Path) -> Result<()> {
                 let found = row.map(|row| row.count);
                 ensure!(found == Some(words), "{file}: {name} has {found:?} words, not {words}");
             }
-            row(&format!("`sweep` of {file}"), device, [lowering, tally.device_time, start.elapsed()]);
+            row(
+                &format!("`sweep` of {file}"),
+                device,
+                [lowering, tally.device_time, start.elapsed()],
+            );
         }
     }
     two_years(corpus, &devices)?;
@@ -82,12 +89,17 @@ fn row(work: &str, device: &DeviceRef, times: [Duration; 3]) {
 fn two_years(corpus: &Path, devices: &[DeviceRef]) -> Result<()> {
     let start = Instant::now();
     let [old, new] = [0, 1].map(|index| Decoder::read(corpus, DECODERS[index].0, "decode"));
-    let comparison = Comparison::new([old?.subject(Effort::WithoutTrees)?, new?.subject(Effort::Full)?])?;
+    let comparison =
+        Comparison::new([old?.subject(Effort::WithoutTrees)?, new?.subject(Effort::Full)?])?;
     let lowering = start.elapsed();
     for device in devices {
         let start = Instant::now();
         let tally = comparison.run(device, &unlimited())?;
-        ensure!(tally.inputs == 1 << 32 && tally.rows.is_empty(), "they differ at {:?}", tally.first());
+        ensure!(
+            tally.inputs == 1 << 32 && tally.rows.is_empty(),
+            "they differ at {:?}",
+            tally.first()
+        );
         row("`equiv` of 2020 and 2021", device, [lowering, tally.device_time, start.elapsed()]);
     }
     Ok(())
@@ -101,16 +113,25 @@ fn payloads(corpus: &Path, devices: &[DeviceRef]) -> Result<()> {
     println!();
     for (file, function, _) in [DECODERS[1], DECODERS[3]] {
         let decoder = Decoder::read(corpus, file, function)?;
-        let (evaluator, mut model) = (Evaluator::new(decoder.subject(Effort::Full)?)?, decoder.model()?);
+        let (evaluator, mut model) =
+            (Evaluator::new(decoder.subject(Effort::Full)?)?, decoder.model()?);
         decoder.setup.apply(&mut model)?;
         let start = Instant::now();
-        let decode = |&word: &u32| Ok(Outcome::Returned(model.call(function, &[Value::Bits(32, word.into())])?));
+        let result = model.context()[model.signature(function)?.result];
+        let decode = |&word: &u32| {
+            let value = model.call(function, &[Value::Bits(32, word.into())])?;
+            Ok(model.show(&value, result))
+        };
         let expected = words.iter().map(decode).collect::<Result<Vec<_>>>()?;
         let seconds = start.elapsed().as_secs_f64();
         for device in devices {
-            ensure!(evaluator.run(device, &inputs)? == expected, "{file} differs on {}", device.name());
+            let outcomes = evaluator.run(device, &inputs)?;
+            let found = Vec::from_iter(outcomes.iter().map(|it| evaluator.subject().show(it)));
+            ensure!(found == expected, "{file} differs on {}", device.name());
         }
-        println!("{file}: a million random words have the payloads that the interpreter takes {seconds:.0} s for.");
+        println!(
+            "{file}: a million random words have the payloads that the interpreter takes {seconds:.0} s for."
+        );
     }
     Ok(())
 }
@@ -124,8 +145,13 @@ struct Decoder {
 impl Decoder {
     fn read(corpus: &Path, file: &str, function: &'static str) -> Result<Self> {
         let text = std::fs::read_to_string(corpus.join(file))?;
-        let stub = text.contains("sys_enable_zfinx").then(|| ("sys_enable_zfinx".into(), "false".into()));
-        Ok(Self { text, function, setup: Setup { stubs: Vec::from_iter(stub), ..Setup::default() } })
+        let stub =
+            text.contains("sys_enable_zfinx").then(|| ("sys_enable_zfinx".into(), "false".into()));
+        Ok(Self {
+            text,
+            function,
+            setup: Setup { stubs: Vec::from_iter(stub), ..Setup::default() },
+        })
     }
 
     fn model(&self) -> Result<Model> {

@@ -64,6 +64,14 @@ impl Translator<'_> {
                 let value = self.value(value)?;
                 self.store(place, &value)?;
             }
+            InstrKind::Reset(ty, name) => {
+                let zero = self.zero(cx[ty])?;
+                self.assign(name, 0, &zero)?;
+            }
+            InstrKind::Reinit(ty, name, value) if cx.type_of(value) == Ok(cx[ty]) => {
+                let value = self.value(value)?;
+                self.assign(name, 0, &value)?;
+            }
             InstrKind::Funcall(call) => self.call(call)?,
             InstrKind::Block(_) => self.constructs.push(Construct::Block),
             InstrKind::If(condition, ..) => {

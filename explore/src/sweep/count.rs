@@ -13,7 +13,7 @@ use jibe_passes::lower::Lowered;
 use num_bigint::BigUint;
 
 use super::evaluate::{call, kernel_for};
-use super::pace::{Pacer, Slice};
+use super::pace::{Pacer, Slice, busy_groups};
 use super::space::{Space, Spreader, WINDOW_BITS};
 use super::table::{Keys, Table, Totals, TotalsParts};
 use super::{Error, MAX_ROWS, Options, Row, Tally};
@@ -40,7 +40,7 @@ pub(super) fn tally(
 ) -> Result<Tally<()>, Error> {
     let space = Space::new(lowered.input_bits, &options.inputs)?;
     let mut counter = Counter::new(lowered, &space, device);
-    let mut pacer = Pacer::new(&space, options, lowered.has_loops, 1 << (WINDOW_BITS - 1));
+    let mut pacer = Pacer::new(&space, options, lowered, device.shape(), 1 << (WINDOW_BITS - 1));
     let mut sums = HashMap::<Vec<u32>, Sum>::new();
     while let Some(window) = pacer.window() {
         let start = pacer.next.clone();
@@ -163,8 +163,7 @@ impl Counter {
     fn groups_for(&self, count: u32) -> u32 {
         let shape = self.kernel.device().shape();
         let all = count.div_ceil(shape.group_size).max(1);
-        // The wider its workgroups, the more of them a device runs at once.
-        let busy = (16 * shape.group_size).min(all.div_ceil(16));
+        let busy = busy_groups(shape).min(all);
         all.div_ceil(self.most_steps).max(busy).next_power_of_two()
     }
 }

@@ -3,6 +3,8 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use jibe_kernel::Shape;
+use jibe_passes::lower::Lowered;
 use num_bigint::BigUint;
 
 use super::space::{Space, WINDOW_BITS};
@@ -14,6 +16,11 @@ const LAUNCH_TIME: Duration = Duration::from_millis(25);
 const TRIAL_TIME: Duration = Duration::from_millis(400);
 
 const FIRST_COUNT: u32 = 1 << 8;
+
+/// The wider its workgroups, the more of them a device runs at once.
+pub(super) fn busy_groups(shape: Shape) -> u32 {
+    (16 * shape.group_size).max(32)
+}
 
 /// So many indices of one window.
 #[derive(Clone, Copy)]
@@ -29,6 +36,8 @@ pub(super) struct Pacer<'a> {
     pub(super) next: BigUint,
     pub(super) time: Duration,
     count: u32,
+    /// So many inputs keep the device busy. Fewer may take just as long.
+    busy: u32,
     most: u32,
     /// What the count is multiplied by. Loops make the past a poorer guide.
     growth: u32,
@@ -39,11 +48,13 @@ impl<'a> Pacer<'a> {
     pub(super) fn new(
         space: &'a Space,
         options: &'a Options<'a>,
-        has_loops: bool,
+        lowered: &Lowered,
+        shape: Shape,
         most: u32,
     ) -> Self {
-        let (next, growth) = (space.indices.start.clone(), if has_loops { 2 } else { 4 });
-        Self { space, options, next, time: Duration::ZERO, count: FIRST_COUNT, most, growth }
+        let (next, growth) = (space.indices.start.clone(), if lowered.has_loops { 2 } else { 4 });
+        let busy = busy_groups(shape).saturating_mul(shape.group_size);
+        Self { space, options, next, busy, time: Duration::ZERO, count: FIRST_COUNT, most, growth }
     }
 
     /// The window that comes next, unless the work is over.
@@ -67,7 +78,8 @@ impl<'a> Pacer<'a> {
         self.time += taken;
         self.options.progress.inspect(|progress| progress(count.into()));
 
-        if taken < LAUNCH_TIME && count == self.count {
+        let allowed = if count < self.busy { 4 * LAUNCH_TIME } else { LAUNCH_TIME };
+        if taken < allowed && count == self.count {
             self.count = count.saturating_mul(self.growth).min(self.most);
         } else if taken > 8 * LAUNCH_TIME {
             self.count = (self.count / 4).max(1);

@@ -49,7 +49,7 @@ impl Walk<'_> {
     }
 
     fn reference(&mut self, global: usize) -> Datum {
-        let symbol = self.symbols.of(self.subject.plain_name(global));
+        let symbol = self.symbols.of(&self.subject.globals[global].spelling);
         Datum::of_word(Form::Reference([symbol].into()), symbol.word())
     }
 

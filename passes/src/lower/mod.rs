@@ -25,6 +25,7 @@ mod library;
 mod lowered;
 mod nodes;
 mod operators;
+mod prepare;
 mod subject;
 mod symbols;
 mod views;
@@ -95,14 +96,20 @@ pub fn lower_comparison(
     })
 }
 
-/// Inlining hides the calls that a refusal should name, so a refused function is tried without.
+/// The optimiser hides the names and calls that a refusal should give. So the function is tried
+/// again as it was written, and that refusal is the one to show if it is about the same place.
 fn with_retry<const N: usize>(
     mut subjects: [&mut Subject; N],
     attempt: impl Fn([&Subject; N]) -> Result<Lowered, LowerError>,
 ) -> Result<Lowered, LowerError> {
-    attempt(subjects.each_ref().map(|subject| &**subject)).or_else(|_| {
-        subjects.iter_mut().for_each(|subject| subject.keep_calls());
-        attempt(subjects.each_ref().map(|subject| &**subject))
+    attempt(subjects.each_ref().map(|subject| &**subject)).or_else(|first| {
+        subjects.iter_mut().for_each(|subject| subject.unoptimise());
+        attempt(subjects.each_ref().map(|subject| &**subject)).map_err(|plain| {
+            let places = first.calls.first().zip(plain.calls.first());
+            let is_same =
+                places.is_some_and(|(first, plain)| first.place.starts_with(&plain.place));
+            if is_same { plain } else { first }
+        })
     })
 }
 

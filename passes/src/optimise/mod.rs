@@ -101,10 +101,6 @@ pub(crate) const EVERYTHING: Plan<'static> = &[
 pub(crate) const WITHOUT_TREES: Plan<'static> =
     &[EVERYTHING[0], EVERYTHING[1], &[SPECIALISE], &[SELECTS]];
 
-/// Those that find widths, and leave each call a call.
-pub(crate) const KEEPING_CALLS: Plan<'static> =
-    &[&[SIMPLIFY, DEAD_CODE, THREAD_JUMPS], EVERYTHING[1], &[SPECIALISE]];
-
 /// Those that make no value of a new width, for a function that is [lowered](crate::lower).
 pub(crate) const ON_WORDS: Plan<'static> =
     &[&[FOLD, DEAD_CODE, THREAD_JUMPS], &[NUMBER_VALUES, SWITCHES], &[SELECTS]];

@@ -60,10 +60,11 @@ pub fn compile(options: &Compile, diagnostics: &mut Diagnostics) -> Result<(), S
     let parameters = [
         "how many inputs there are".to_owned(),
         format!(
-            "the inputs, {taken} words each and lowest first, of which {} bits count",
-            lowered.input_bits
+            "the inputs of {} bits, each in {} bytes, little-endian",
+            lowered.input_bits,
+            4 * taken
         ),
-        format!("the results, {given} words each"),
+        format!("the results, each in {} bytes", 4 * given),
     ];
     write!(
         out,

@@ -37,7 +37,9 @@ fn check(arguments: &str, expected: Expect) {
 
 #[test]
 fn the_table_stands_under_the_registers() {
-    check("sweep codec.jib --fn decode", expect![[r#"
+    check(
+        "sweep codec.jib --fn decode",
+        expect![[r#"
         `decode(%bv16)` on 65,536 inputs
         with has_subtraction = false
 
@@ -46,8 +48,11 @@ fn the_table_stands_under_the_registers() {
         Load      4,096    6.25%  ████████████▍     0x1000  0xF000  0x1000  yes
         Compute   1,024    1.56%  ██████████▌       0x2000  0xF050  0x2000  yes
         status 0
-    "#]]);
-    check("sweep codec.jib --fn decode --by fields --set has_subtraction=true --pattern 0010????_0??????? --range 0x2100..", expect![[r#"
+    "#]],
+    );
+    check(
+        "sweep codec.jib --fn decode --by fields --set has_subtraction=true --pattern 0010????_0??????? --range 0x2100..",
+        expect![[r#"
         `decode(%bv16)` on 1,920 inputs in 0x2100..0x10000 that match 0010????0???????
         with has_subtraction = true
 
@@ -57,34 +62,45 @@ fn the_table_stands_under_the_registers() {
         Compute(Sub, _, _)    240   12.50%  ████████████▊     0x2110  0xF0F0  0x2010  no
         Compute(And, _, _)    240   12.50%  ████████████▊     0x2120  0xF0F0  0x2020  no
         status 0
-    "#]]);
-    check("sweep wide.jib --fn name", expect![[r#"
+    "#]],
+    );
+    check(
+        "sweep wide.jib --fn name",
+        expect![[r#"
         `name(%bool)` on 2 inputs
 
         result       count    share  log scale         first  mask   match  exact
         "plain"          1   50.00%  ████████████████  0x0    0x1    0x0    yes
         "\u{1b}[2J"      1   50.00%  ████████████████  0x1    0x1    0x1    yes
         status 0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn json_has_the_same_counts_on_each_device() {
     for device in ["auto", "interp", "cpu"].into_iter().chain(has_vulkan().then_some("vulkan")) {
-        let (stdout, ..) = output(&format!("sweep codec.jib --fn decode --range 4096..0x2100 --format json --device {device}"));
+        let (stdout, ..) = output(&format!(
+            "sweep codec.jib --fn decode --range 4096..0x2100 --format json --device {device}"
+        ));
         let all: Value = serde_json::from_str(&stdout).unwrap();
         assert_eq!(all["counts"], json!({"Load": 4096, "Illegal": 192, "Compute": 64}));
         assert_eq!(
             all["rows"][0],
             json!({"result": "Load", "count": 4096, "first": "0x1000", "mask": "0xF000", "match": "0x1000", "exact": true})
         );
-        assert_eq!((&all["registers"], &all["complete"]), (&json!({"has_subtraction": "false"}), &json!(true)));
+        assert_eq!(
+            (&all["registers"], &all["complete"]),
+            (&json!({"has_subtraction": "false"}), &json!(true))
+        );
     }
 }
 
 #[test]
 fn a_property_is_swept_beside_its_model_and_a_row_is_listed() {
-    check("sweep codec.jib --with round-trip.jib --fn round_trip", expect![[r#"
+    check(
+        "sweep codec.jib --with round-trip.jib --fn round_trip",
+        expect![[r#"
         `round_trip(%bv16)` on 65,536 inputs
         with has_subtraction = false
 
@@ -92,15 +108,21 @@ fn a_property_is_swept_beside_its_model_and_a_row_is_listed() {
         true    65,024   99.22%  ████████████████  0x0000  0x0000  0x0000  no
         false      512    0.78%  █████████▌        0x2080  0xF0D0  0x2080  yes
         status 0
-    "#]]);
-    check("sweep codec.jib --with round-trip.jib --fn round_trip --pattern 0x0300/0x0F0E --list false", expect![[r#"
+    "#]],
+    );
+    check(
+        "sweep codec.jib --with round-trip.jib --fn round_trip --pattern 0x0300/0x0F0E --list false",
+        expect![[r#"
         0x2380
         0x2381
         0x23A0
         0x23A1
         status 0
-    "#]]);
-    check("sweep codec.jib --with wrong.jib --fn p", expect![[r#"
+    "#]],
+    );
+    check(
+        "sweep codec.jib --with wrong.jib --fn p",
+        expect![[r#"
         error: wrong.jib:3:11: expected %bool, found %bv16
           |
         3 | fn p(w) { return w; } 
@@ -109,19 +131,25 @@ fn a_property_is_swept_beside_its_model_and_a_row_is_listed() {
           = note: in `p`
 
         status 1
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn each_side_of_a_comparison_has_its_own_setup() {
-    check("equiv codec.jib:decode codec.jib:decode --set has_subtraction=true --without-trees left", expect![[r#"
+    check(
+        "equiv codec.jib:decode codec.jib:decode --set has_subtraction=true --without-trees left",
+        expect![[r#"
         codec.jib:decode and codec.jib:decode are equal on 65,536 inputs
         left with has_subtraction = true
         right with has_subtraction = true
         status 0
-    "#]]);
+    "#]],
+    );
     let differing = "equiv codec.jib:decode codec.jib:decode --right-set has_subtraction=true";
-    check(differing, expect![[r#"
+    check(
+        differing,
+        expect![[r#"
         codec.jib:decode and codec.jib:decode differ on 512 of 65,536 inputs
         left with has_subtraction = false
         right with has_subtraction = true
@@ -134,14 +162,21 @@ fn each_side_of_a_comparison_has_its_own_setup() {
         Illegal / Compute    512    0.78%  ████████████████  0x2010  0xF070  0x2010  yes
         error: the functions differ
         status 1
-    "#]]);
-    let all: Value = serde_json::from_str(&output(&format!("{differing} --format json")).0).unwrap();
-    assert_eq!((&all["counts"], &all["counterexample"]["input"]), (&json!({"Illegal / Compute": 512}), &json!("0x2010")));
+    "#]],
+    );
+    let all: Value =
+        serde_json::from_str(&output(&format!("{differing} --format json")).0).unwrap();
+    assert_eq!(
+        (&all["counts"], &all["counterexample"]["input"]),
+        (&json!({"Illegal / Compute": 512}), &json!("0x2010"))
+    );
 }
 
 #[test]
 fn compile_writes_valid_spirv_and_describes_it() {
-    check("compile codec.jib --fn decode -o decode.spv", expect![[r#"
+    check(
+        "compile codec.jib --fn decode -o decode.spv",
+        expect![[r#"
         decode.spv: `decode(%bv16)` as a compute shader
         entry point `main`, with 256 invocations in a workgroup and one input for each
         with has_subtraction = false
@@ -182,12 +217,23 @@ fn compile_writes_valid_spirv_and_describes_it() {
           9: "And"
           10: ""
         status 0
-    "#]]);
+    "#]],
+    );
     if has_tool("the check of SPIR-V", "spirv-val") {
         let folder = folder(FILES);
-        assert_eq!(run(&mut jibe(folder.path(), "compile codec.jib --fn encode -o out.spv"), b"").2, 0);
+        assert_eq!(
+            run(&mut jibe(folder.path(), "compile codec.jib --fn encode -o out.spv"), b"").2,
+            0
+        );
         let mut check = Command::new("spirv-val");
-        assert!(check.args(["--target-env", "vulkan1.1"]).arg(folder.path().join("out.spv")).status().unwrap().success());
+        assert!(
+            check
+                .args(["--target-env", "vulkan1.1"])
+                .arg(folder.path().join("out.spv"))
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 }
 
@@ -226,7 +272,10 @@ fn bad_input_is_named() {
 #[test]
 fn a_space_that_would_take_too_long_is_refused_with_a_range_that_would_do() {
     let (_, stderr, status) = output("sweep wide.jib --fn low --max-time 0.5 --device cpu");
-    assert!(status == 1 && stderr.contains("18446744073709551616 inputs would take about"), "{stderr}");
+    assert!(
+        status == 1 && stderr.contains("18446744073709551616 inputs would take about"),
+        "{stderr}"
+    );
     let range = stderr.split('`').nth(1).unwrap();
     assert_eq!(output(&format!("sweep wide.jib --fn low --device cpu {range}")).2, 0);
 }
@@ -245,7 +294,9 @@ fn an_interrupt_prints_what_is_done_and_how_to_go_on() {
     while !catches_interrupts() {
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    assert!(Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
+    assert!(
+        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success()
+    );
     let output = child.wait_with_output().unwrap();
     let all: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((output.status.code(), &all["complete"]), (Some(1), &json!(false)));

@@ -1,8 +1,9 @@
 //! The decoders of published models, and one with today's shapes. The benchmarks sweep all 2^32 words.
 
 use jibe::explore::sweep::{Comparison, Evaluator};
-use jibe::interp::Engine;
+use jibe::interp::{Engine, Value};
 
+use super::differential::interpret;
 use super::*;
 use crate::support::corpus;
 
@@ -154,10 +155,12 @@ fn random_words_have_the_payloads_that_the_interpreter_gives() {
     let (mut reference, mut rng) = (model(&text), fastrand::Rng::with_seed(1));
     setup.apply(&mut reference).unwrap();
     let words = Vec::from_iter((0..20_000).map(|_| rng.u32(..) | 3));
-    let decode = |&word: &u32| {
-        reference.call("decode", &[jibe::interp::Value::Bits(32, word.into())]).unwrap()
-    };
-    let expected = Vec::from_iter(words.iter().map(decode).map(Outcome::Returned));
-    let inputs = Vec::from_iter(words.into_iter().map(BigUint::from));
-    on_fast_devices(|device| assert!(evaluator.run(device, &inputs).unwrap() == expected));
+    let inputs = Vec::from_iter(words.iter().copied().map(BigUint::from));
+    let decode = |word: u32| interpret(&mut reference, "decode", &[Value::Bits(32, word.into())]);
+    let expected = Vec::from_iter(words.into_iter().map(decode));
+    on_fast_devices(|device| {
+        for (outcome, expected) in evaluator.run(device, &inputs).unwrap().iter().zip(&expected) {
+            assert_eq!(evaluator.subject().show(outcome), *expected);
+        }
+    });
 }

@@ -61,9 +61,12 @@ fn each_reason_is_given() {
             `f` recurses, and constants do not end that within 100 calls
               in `f` at a.sail:2:1"#]],
     );
-    check(r#"val f: (%bv8, %i) -> %bv8 fn f(x, n) { return x at "a.sail":1:0-1:9; }"#, expect![[r#"
+    check(
+        r#"val f: (%bv8, %i) -> %bv8 fn f(x, n) { return x at "a.sail":1:0-1:9; }"#,
+        expect![[r#"
         the inputs of `f(%bv8, %i)` cannot be counted: a %i cannot have a fixed width
-          in `f` at a.sail:1:1"#]]);
+          in `f` at a.sail:1:1"#]],
+    );
     check(
         r#"val f: (%bv8) -> %bv8 fn f(x) { x = device_id(()) at "a.sail":1:0-1:9; return x; }"#,
         expect![[r#"
