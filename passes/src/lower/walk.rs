@@ -394,7 +394,9 @@ impl Walk<'_> {
         };
         let numbers = cases.iter().map(|case| e.coerce(case, &form).words[0].ones()).enumerate();
         let possible = numbers.filter(|&(_, number)| number & !word.ones() == 0);
-        let arms = Vec::from_iter(possible.map(|(index, number)| (number, block_of(index))));
+        let mut arms = Vec::from_iter(possible.map(|(index, number)| (number, block_of(index))));
+        arms.sort_by_key(|arm| arm.0);
+        arms.dedup_by_key(|arm| arm.0);
         e.switch(word, &arms, block_of(cases.len()));
         Ok(targets)
     }

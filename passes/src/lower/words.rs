@@ -9,6 +9,9 @@ use jibe_visit::Ir;
 use crate::analysis::Block;
 use crate::ssa::{Body, Edge, Exit, ExitKind, Kind, Node, Value};
 
+/// A longer switch is searched by halves, since SPIR-V gets one test for each case.
+const MAX_CASES: usize = 32;
+
 /// A `%bv32`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Word {
@@ -377,8 +380,19 @@ impl Emitter {
         }
     }
 
-    /// Goes to the block of the first case that equals `word`, or else to `default`.
+    /// Goes to the block of the case that equals `word`, or else to `default`. The cases are in order.
     pub(super) fn switch(&self, word: Word, cases: &[(u32, Block)], default: Block) {
+        if cases.len() > MAX_CASES {
+            let (low, high) = cases.split_at(cases.len() / 2);
+            let arms = self.branch(self.lt(word, Word::Known(high[0].0)));
+            for (arm, cases) in arms.into_iter().zip([low, high]) {
+                arm.inspect(|&arm| {
+                    self.enter(arm);
+                    self.switch(word, cases, default);
+                });
+            }
+            return;
+        }
         let operands = [word].into_iter().chain(cases.iter().map(|case| Word::Known(case.0)));
         let operands = Vec::from_iter(operands.map(|word| self.value(word)));
         let edges = cases.iter().map(|case| case.1).chain([default]).map(Edge::to);

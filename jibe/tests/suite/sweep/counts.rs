@@ -72,6 +72,19 @@ fn counts_add_up_across_ranges() {
     });
 }
 
+#[test]
+fn a_switch_may_have_more_cases_than_spirv_can_nest() {
+    let case = |n: u32| format!("case 0x{:04X} {{ return 0x{:X}; }}", 3 * n, n % 3 + 1);
+    let cases = String::from_iter((0..1500).rev().map(case));
+    let sweep = sweep_of(&format!(
+        "val f: (%bv16) -> %bv4 fn f(x) {{ switch x {{ {cases} default {{}} }} return 0x0; }}"
+    ));
+    on_fast_devices(|device| {
+        let tally = sweep.run(device, &Options::default()).unwrap();
+        assert_eq!(counts(&sweep, &tally), "0x0 64036, 0x1 500, 0x2 500, 0x3 500");
+    });
+}
+
 const SHAPES: &str = "
     enum Size {Byte, Half, Word}
     union Access {Load: (%bv4, %enum Size, %bool), Fence: %unit}
