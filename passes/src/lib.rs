@@ -51,7 +51,7 @@ pub use self::structure::structure_control_flow;
 pub use self::unreachable::remove_unreachable_definitions;
 
 /// Brings a kernel to *core form*, which a back end translates one instruction at a time: a single
-/// function, unless it recurses, in which only operators and plain primitives are left.
+/// function, unless it recurses, with no jump, and with only operators and plain primitives.
 pub fn to_core_form(kernel: Source) -> Result<Source> {
     to_core_form_for(kernel, Target::Spirv)
 }
@@ -59,7 +59,7 @@ pub fn to_core_form(kernel: Source) -> Result<Source> {
 /// What core form is made for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Target {
-    /// It has no jumps, and no bytes, so `$classify` becomes bit tricks.
+    /// It has no bytes, so `$classify` becomes bit tricks.
     Spirv,
     /// It compares bytes side by side, so `$classify` stays.
     Processor,
@@ -73,11 +73,9 @@ pub fn to_core_form_for(mut kernel: Source, target: Target) -> Result<Source> {
     module = inline_calls(cx, module);
     let interface = Interface { roots: Some([entry].into()), ..Interface::default() };
     module = remove_unreachable_definitions(cx, module, &interface);
+    module = structure_control_flow(cx, module);
     module = match target {
-        Target::Spirv => {
-            let structured = structure_control_flow(cx, module);
-            expand_classify(cx, structured)
-        }
+        Target::Spirv => expand_classify(cx, module),
         Target::Processor => expand_classify::shorten_classify(cx, module),
     };
     module = fold_constants(cx, module);

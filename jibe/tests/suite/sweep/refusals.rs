@@ -27,7 +27,8 @@ fn a_refusal_names_the_value_its_place_and_the_calls_that_reach_it() {
         fn f(x) { var n: %i; n = middle(x) at "b.sail":8:0-8:9; return n > 3; }"#,
         expect![[r#"
             `padding` cannot have a fixed width: its size depends on the input
-              in `middle` at a.sail:2:5, inlined at a.sail:5:3
+              in `pad` at a.sail:2:5
+              in `middle` at a.sail:5:3
               in `f` at b.sail:8:1"#]],
     );
 }
@@ -44,7 +45,7 @@ fn each_reason_is_given() {
     check(
         r#"val f: (%bv8) -> %string fn f(x) { var text: %string; text = spell(x) at "a.sail":1:0-1:9; return text; }"#,
         expect![[r#"
-            a value cannot have a fixed width: it is the %string that `string_of_bits` makes of what depends on the input
+            `text` cannot have a fixed width: it is the %string that `string_of_bits` makes of what depends on the input
               in `f` at a.sail:1:1"#]],
     );
     check(
