@@ -15,6 +15,9 @@ const GPU_BYTES_PER_SECOND: f64 = 5e9;
 /// An estimate, beyond the start of the processor.
 const GPU_START_SECONDS: f64 = 0.5;
 
+/// A core decodes about so many words in that time.
+const SMALL_SWEEP: u64 = 1 << 28;
+
 /// A kind of device.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum DeviceKind {
@@ -49,6 +52,19 @@ impl DeviceRequest {
     /// Opens the device.
     pub fn open(&self) -> Result<DeviceRef> {
         self.open_or_explain(|_| {})
+    }
+
+    /// Opens the device for a sweep of so many inputs. Only a large one is worth a GPU.
+    pub fn open_for_sweep(&self, inputs: u64) -> Result<DeviceRef> {
+        match self.kind {
+            DeviceKind::Auto
+                if inputs > SMALL_SWEEP
+                    && let Ok(gpu) = self.vulkan(false) =>
+            {
+                Ok(gpu)
+            }
+            _ => Self { job_bytes: None, ..self.clone() }.open(),
+        }
     }
 
     /// As [`Self::open`]. If `Auto` must settle for the interpreter, `explain` is told why.

@@ -19,7 +19,6 @@ mod held;
 mod observe;
 mod replace;
 mod runner;
-mod sweeping;
 
 #[cfg(feature = "cpu")]
 pub use jibe_backend_cpu as cpu;

@@ -33,6 +33,8 @@ pub struct Subject {
     pub(super) indices: HashMap<NameId, usize>,
     /// The name of what a result leaves out.
     pub(super) omitted: IdentId,
+    /// `@return`.
+    pub(super) result: NameId,
     /// The function and what it reaches, with no initialiser.
     pub(super) module: ModuleId,
     /// The externs and overrides in that.
@@ -77,7 +79,7 @@ impl Subject {
         let globals = Vec::from_iter(globals);
         let indices = globals.iter().enumerate().map(|(index, it)| (it.name, index)).collect();
         let (module, _, cx) = model.module();
-        let omitted = cx.ident("_");
+        let (omitted, result) = (cx.ident("_"), cx.name(NameKind::Return));
         let (outside, declarations, inside, registers) = Default::default();
         let mut this = Self {
             model,
@@ -86,6 +88,7 @@ impl Subject {
             globals,
             indices,
             omitted,
+            result,
             module,
             outside,
             declarations,
@@ -213,7 +216,10 @@ impl Subject {
     }
 
     pub(super) fn variable(&self, name: NameId) -> String {
-        format!("`{}`", plain(self.cx(), name))
+        match name == self.result {
+            true => "the result".to_owned(),
+            false => format!("`{}`", plain(self.cx(), name)),
+        }
     }
 
     /// A clone goes by the name of its original.

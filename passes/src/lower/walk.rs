@@ -290,7 +290,8 @@ impl Walk<'_> {
                 return Err(halt.needed());
             }
         }
-        let results = self.merge(progress.returns, |_| None).ok_or(Halt::Ended)?;
+        let name = self.subject.result;
+        let results = self.merge(progress.returns, |_| Some(name)).ok_or(Halt::Ended)?;
         Ok(results.into_iter().next().unwrap_or_else(|| Bits::zeros(0).into()))
     }
 

@@ -184,7 +184,7 @@ impl<'a> Job<'a> {
             cache_folder: devices::cache_folder(),
             ..Default::default()
         };
-        let device = request.for_inputs(count).open()?;
+        let device = request.open_for_sweep(count)?;
         let interrupted = Arc::<AtomicBool>::default();
         for &signal in TERM_SIGNALS {
             signal_hook::flag::register(signal, interrupted.clone()).map_err(Stop::because)?;

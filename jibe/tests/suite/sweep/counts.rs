@@ -41,8 +41,10 @@ fn rows_have_their_count_first_input_and_cover() {
             );
         }
         let (row, mut listed) = (&tally.rows[1], Vec::new());
-        let found =
-            |input: BigUint| ControlFlow::Continue(listed.push(u128::try_from(input).unwrap()));
+        let found = |input: BigUint| {
+            listed.push(u128::try_from(input).unwrap());
+            ControlFlow::Continue(())
+        };
         assert_eq!(sweep.list(row, device, &options, found), Ok(None));
         assert_eq!(listed, expected[&function(listed[0])]);
     });
@@ -67,7 +69,7 @@ fn counts_add_up_across_ranges() {
         );
         assert_eq!(
             sums["0x000"],
-            (0..1 << 20).filter(|x| ((x >> 8) * (x & 0xFF) & 0xFFF) % 7 == 0).count() as u64
+            (0..1 << 20).filter(|x| (((x >> 8) * (x & 0xFF)) & 0xFFF) % 7 == 0).count() as u64
         );
     });
 }
