@@ -101,19 +101,23 @@ fn a_property_is_swept_beside_its_model_and_a_row_is_listed() {
     check(
         "sweep codec.jib --with round-trip.jib --fn round_trip",
         expect![[r#"
-            error: the kernel is not valid Jib:
-            in `count` at explore/src/sweep/count.rs:200:9: some invocations of a workgroup may not reach this `$barrier`
-            in `count` at explore/src/sweep/count.rs:204:9: some invocations of a workgroup may not reach this `$barrier`
-            status 1
+            `round_trip(%bv16)` on 65,536 inputs
+            with has_subtraction = false
+
+            result   count    share  log scale         first   mask    match   exact
+            true    65,024   99.22%  ████████████████  0x0000  0x0000  0x0000  no
+            false      512    0.78%  █████████▌        0x2080  0xF0D0  0x2080  yes
+            status 0
         "#]],
     );
     check(
         "sweep codec.jib --with round-trip.jib --fn round_trip --pattern 0x0300/0x0F0E --list false",
         expect![[r#"
-            error: the kernel is not valid Jib:
-            in `count` at explore/src/sweep/count.rs:200:9: some invocations of a workgroup may not reach this `$barrier`
-            in `count` at explore/src/sweep/count.rs:204:9: some invocations of a workgroup may not reach this `$barrier`
-            status 1
+            0x2380
+            0x2381
+            0x23A0
+            0x23A1
+            status 0
         "#]],
     );
     check(

@@ -39,7 +39,7 @@ fn each_reason_is_given() {
         r#"val f: (%bool) -> %bv
         fn f(wide) { var v: %bv = 0x1; if wide { v = 0x11; } return v at "a.sail":3:0-3:9; }"#,
         expect![[r#"
-            a value cannot have a fixed width: it has 8 bits on one path, and 4 bits on another
+            the result cannot have a fixed width: it has 8 bits on one path, and 4 bits on another
               in `f` at a.sail:3:1"#]],
     );
     check(
