@@ -106,16 +106,15 @@ impl DeviceMemory {
         let progress = Arc::<Progress>::default();
         match contents {
             Contents::Undefined => {}
-            Contents::Zeros if shared.allocator.is_unified => fill(&buffer, &[])?,
+            _ if shared.allocator.is_unified => fill(&buffer, contents)?,
             Contents::Zeros => {
                 let (command, uses) =
                     (Command::Zero(buffer.clone().reinterpret()), vec![(progress.clone(), true)]);
                 shared.stream.push(|_| Entry { command, shader: None, uses })?;
             }
-            Contents::Bytes(bytes) if shared.allocator.is_unified => fill(&buffer, bytes)?,
-            Contents::Bytes(bytes) => {
+            Contents::Bytes(_) | Contents::Written(_) => {
                 let staging = shared.allocator.buffer(size, Placement::HostWrites)?;
-                fill(&staging, bytes)?;
+                fill(&staging, contents)?;
                 shared.transfers.run([&Command::Copy { from: staging, to: buffer.clone() }])?;
             }
         }
@@ -156,14 +155,6 @@ impl Memory for DeviceMemory {
     }
 }
 
-/// Writes `bytes`, and zeros after them.
-fn fill(buffer: &Subbuffer<[u8]>, bytes: &[u8]) -> Result<()> {
-    let mut mapped = buffer.write().map_err(failed("map memory"))?;
-    let length = mapped.len();
-    let (head, tail) = mapped
-        .split_at_mut_checked(bytes.len())
-        .ok_or(Error::OutOfRange { end: bytes.len(), length })?;
-    head.copy_from_slice(bytes);
-    tail.fill(0);
-    Ok(())
+fn fill(buffer: &Subbuffer<[u8]>, contents: Contents<'_>) -> Result<()> {
+    contents.write(&mut buffer.write().map_err(failed("map memory"))?)
 }

@@ -4,12 +4,12 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Argument, Contents, Data, DeviceRef, Error, Layout, Memory, Result};
+use crate::lend::{decode_all, encode_all};
+use crate::{Argument, Contents, Data, DeviceRef, Error, HeapWriter, Memory, Result, Returned};
 
 /// Elements in the memory of a device. They move to the host only when it reads them.
 pub struct Buffer<T> {
     memory: Arc<dyn Memory>,
-    layout: Arc<Layout>,
     length: u32,
     element: PhantomData<T>,
 }
@@ -17,12 +17,27 @@ pub struct Buffer<T> {
 impl<T: Data> Buffer<T> {
     /// A copy of `elements`.
     pub fn from_slice(device: &DeviceRef, elements: &[T]) -> Result<Self> {
-        Self::from_bytes(device, &Layout::of_data::<T>()?.encode_all(elements))
+        let write = |bytes: &mut [u8]| {
+            encode_all(elements, T::EXTENT.size, bytes, &mut HeapWriter::default())
+        };
+        Self::written(device, elements.len(), &write)
     }
 
-    /// Elements that are already in their [`Layout`]. Zeros complete the last one.
+    pub(crate) fn written(
+        device: &DeviceRef,
+        length: usize,
+        write: &dyn Fn(&mut [u8]),
+    ) -> Result<Self> {
+        Self::new(
+            device,
+            length,
+            if length == 0 { Contents::Zeros } else { Contents::Written(write) },
+        )
+    }
+
+    /// Elements that are already in their [layout](crate::Extent). Zeros complete the last one.
     pub fn from_bytes(device: &DeviceRef, bytes: &[u8]) -> Result<Self> {
-        let length = bytes.len().div_ceil(stride(&*Layout::of_data::<T>()?)?);
+        let length = bytes.len().div_ceil(stride::<T>()?);
         Self::new(device, length, Contents::Bytes(bytes))
     }
 
@@ -38,13 +53,12 @@ impl<T: Data> Buffer<T> {
     }
 
     fn new(device: &DeviceRef, length: usize, contents: Contents<'_>) -> Result<Self> {
-        let layout = Layout::of_data::<T>()?;
         // Vulkan has no empty buffers.
-        let size = length.max(1).saturating_mul(stride(&layout)?);
+        let size = length.max(1).saturating_mul(stride::<T>()?);
         let limit = device.shape().max_buffer_bytes as u64;
         Error::check_limit("bytes in one buffer", size as u64, limit.min(u32::MAX.into()))?;
         let memory = device.allocate(size, contents)?;
-        Ok(Self { memory, layout, length: length as u32, element: PhantomData })
+        Ok(Self { memory, length: length as u32, element: PhantomData })
     }
 
     /// How many elements it has.
@@ -60,26 +74,22 @@ impl<T: Data> Buffer<T> {
     /// The same memory, as whole elements of another type. A launch that writes one view of the
     /// memory must not take another.
     pub fn view<U: Data>(&self) -> Result<Buffer<U>> {
-        let layout = Layout::of_data::<U>()?;
-        let length = (self.length as usize * stride(&self.layout)? / stride(&layout)?) as u32;
-        Ok(Buffer { memory: self.memory.clone(), layout, length, element: PhantomData })
+        let length = (self.length as usize * stride::<T>()? / stride::<U>()?) as u32;
+        Ok(Buffer { memory: self.memory.clone(), length, element: PhantomData })
     }
 
     /// Copies all elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let stride = stride(&self.layout)?;
+        let stride = stride::<T>()?;
         let bytes = self.read_bytes(0..self.length as usize * stride)?;
-        Ok(bytes
-            .chunks(stride)
-            .map(|bytes| T::from_scalars(&mut self.layout.decode(bytes)))
-            .collect())
+        Ok(decode_all(self.length as usize, stride, Returned::all(&bytes))?)
     }
 
     /// Copies one element to the host.
     pub fn get(&self, index: u32) -> Result<T> {
-        let stride = stride(&self.layout)?;
+        let stride = stride::<T>()?;
         let start = index as usize * stride;
-        Ok(T::from_scalars(&mut self.layout.decode(&self.read_bytes(start..start + stride)?)))
+        Ok(T::decode(Returned::all(&self.read_bytes(start..start + stride)?))?)
     }
 
     /// Copies the last element to the host.
@@ -89,7 +99,7 @@ impl<T: Data> Buffer<T> {
 
     /// Copies bytes to the host, as they lie in memory.
     pub fn read_bytes(&self, bytes: Range<usize>) -> Result<Vec<u8>> {
-        let length = self.length as usize * self.layout.size as usize;
+        let length = self.length as usize * T::EXTENT.size;
         if bytes.end > length {
             return Err(Error::OutOfRange { end: bytes.end, length });
         }
@@ -101,9 +111,9 @@ impl<T: Data> Buffer<T> {
     }
 }
 
-fn stride(layout: &Layout) -> Result<usize> {
-    match layout.size {
+fn stride<T: Data>() -> Result<usize> {
+    match T::EXTENT.size {
         0 => Err(Error::Unsupported("a buffer of empty elements".to_owned())),
-        size => Ok(size as usize),
+        size => Ok(size),
     }
 }

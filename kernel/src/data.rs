@@ -1,36 +1,45 @@
-//! Rust types that kernels can hold.
+//! Rust types that a kernel can hold as values.
 
-use std::any::TypeId;
-use std::cell::RefCell;
-use std::sync::Arc;
+use jibe_ir::CtypId;
 
-use hashbrown::HashMap;
-use jibe_ir::{Ctyp, CtypId, Cval, Declarations, Op};
-use jibe_visit::Ir;
+use crate::trace::{Val, types, words};
+use crate::{HeapWriter, Lend};
 
-use crate::trace::{self, Val};
-use crate::{Layout, Result};
-
-/// A type with a Jib counterpart: `bool`, `u32`, `u64`, and arrays, pairs and [`record!`]s of them.
-/// Rust's own layout of it is never relied on.
-///
-/// [`record!`]: crate::record
-pub trait Data: Copy + Send + Sync + 'static {
-    /// Its type, in the kernel being built.
-    fn ctyp() -> CtypId;
+/// A type without heap data: a number, a `bool`, or an array, a tuple, an `Option` or a
+/// [derived](macro@crate::Lend) type of those.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not plain data, so a device cannot take it as it is",
+    label = "this has heap data, or no form on a device",
+    note = "`#[lend(embed)]` lends a `Vec`, a slice, or a type that holds one",
+    note = "`#[lend(embed = \"Proxy\")]` sends another type in its place: `u64` for a `usize`, `Vec<u8>` for a `String`",
+    note = "`#[lend(skip)]` leaves a field on the host"
+)]
+pub trait Plain: Lend + 'static {
+    /// How the kernel being built holds it: its [IR type](Lend::ir_type), in core form.
+    fn ctyp() -> CtypId {
+        types::core_type(Self::ir_type())
+    }
 
     /// It as a constant, in the kernel being built.
-    fn constant(self) -> Val<Self>;
+    fn constant(&self) -> Val<Self> {
+        words::constant(&self.to_bytes())
+    }
 
-    /// Appends its scalars, in order.
-    fn push_scalars(self, scalars: &mut Vec<u64>);
-
-    /// The value with these scalars.
-    fn from_scalars(scalars: &mut impl Iterator<Item = u64>) -> Self;
+    /// Its bytes on a device.
+    fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = vec![0; Self::EXTENT.size];
+        self.encode(&mut bytes, &mut HeapWriter::default());
+        bytes
+    }
 }
 
-/// Data that has parts. See [`Val::parts`] and [`Val::join`].
-pub trait Aggregate: Data {
+/// Plain data that is also cheap to pass around, as the elements of a [`Buffer`](crate::Buffer) are.
+pub trait Data: Plain + Copy + Send + Sync {}
+
+impl<T: Plain + Copy + Send + Sync> Data for T {}
+
+/// Plain data that has parts. See [`Val::parts`] and [`Val::join`].
+pub trait Aggregate: Plain {
     /// The same shape, with a [`Val`] for each part.
     type Parts;
 
@@ -41,10 +50,26 @@ pub trait Aggregate: Data {
     fn join(parts: Self::Parts) -> Val<Self>;
 }
 
-/// An unsigned integer, whose arithmetic wraps.
-pub trait Word: Data {
-    /// The width.
+/// A plain enum. See [`Val::cases`].
+pub trait Choice: Plain {
+    /// The same variants, with a [`Val`] for each field.
+    type Parts;
+
+    /// Builds the code for each variant, to run if the value is that one.
+    fn cases(whole: Val<Self>, each: impl FnMut(Self::Parts));
+
+    /// Puts a value together.
+    fn join(parts: Self::Parts) -> Val<Self>;
+}
+
+/// A number that a kernel holds as its bits. See [`Val::to_bits`].
+pub trait Number: Data {
+    /// How many it has.
     const BITS: u32;
+}
+
+/// An unsigned integer, whose arithmetic wraps.
+pub trait Word: Number {
     /// No bit set.
     const ZERO: Self;
     /// The lowest bit set.
@@ -53,38 +78,9 @@ pub trait Word: Data {
     const ONES: Self;
 }
 
-macro_rules! scalar {
-    ($ty:ty, $ctyp:expr, |$b:ident, $value:ident| $constant:expr, |$bits:ident| $decode:expr) => {
-        impl Data for $ty {
-            fn ctyp() -> CtypId {
-                trace::build(|b| b.add($ctyp))
-            }
-
-            fn constant(self) -> Val<Self> {
-                let $value = self;
-                Val::new(trace::build(|$b| $constant))
-            }
-
-            fn push_scalars(self, scalars: &mut Vec<u64>) {
-                scalars.push(self.into());
-            }
-
-            fn from_scalars(scalars: &mut impl Iterator<Item = u64>) -> Self {
-                let $bits = scalars.next().unwrap_or(0);
-                $decode
-            }
-        }
-    };
-}
-
-scalar!(bool, Ctyp::Bool, |b, value| b.bool(value), |bits| bits != 0);
-scalar!(u32, Ctyp::Fbits(32), |b, value| b.bits(32, value), |bits| bits as u32);
-scalar!(u64, Ctyp::Fbits(64), |b, value| b.bits(64, value), |bits| bits);
-
 macro_rules! word {
     ($($ty:ty),*) => {$(
         impl Word for $ty {
-            const BITS: u32 = <$ty>::BITS;
             const ZERO: Self = 0;
             const ONE: Self = 1;
             const ONES: Self = <$ty>::MAX;
@@ -93,100 +89,3 @@ macro_rules! word {
 }
 
 word!(u32, u64);
-
-impl<T: Data, const N: usize> Data for [T; N] {
-    fn ctyp() -> CtypId {
-        let element = T::ctyp();
-        trace::build(|b| b.add(Ctyp::Fvector(N as u32, element)))
-    }
-
-    fn constant(self) -> Val<Self> {
-        Self::join(self.map(T::constant))
-    }
-
-    fn push_scalars(self, scalars: &mut Vec<u64>) {
-        self.into_iter().for_each(|element| element.push_scalars(scalars));
-    }
-
-    fn from_scalars(scalars: &mut impl Iterator<Item = u64>) -> Self {
-        std::array::from_fn(|_| T::from_scalars(scalars))
-    }
-}
-
-impl<T: Data, const N: usize> Aggregate for [T; N] {
-    type Parts = [Val<T>; N];
-
-    fn split(whole: Val<Self>) -> Self::Parts {
-        std::array::from_fn(|index| Val::apply(Op::Index(index as u32), [whole.cval()]))
-    }
-
-    fn join(parts: Self::Parts) -> Val<Self> {
-        let elements = parts.map(Val::cval);
-        Val::define(|b, ty| Cval::Tuple(b.list(elements), ty))
-    }
-}
-
-impl<A: Data, B: Data> Data for (A, B) {
-    fn ctyp() -> CtypId {
-        let elements = [A::ctyp(), B::ctyp()];
-        trace::build(|b| {
-            let elements = b.list(elements);
-            b.add(Ctyp::Tup(elements))
-        })
-    }
-
-    fn constant(self) -> Val<Self> {
-        Self::join((self.0.constant(), self.1.constant()))
-    }
-
-    fn push_scalars(self, scalars: &mut Vec<u64>) {
-        self.0.push_scalars(scalars);
-        self.1.push_scalars(scalars);
-    }
-
-    fn from_scalars(scalars: &mut impl Iterator<Item = u64>) -> Self {
-        (A::from_scalars(scalars), B::from_scalars(scalars))
-    }
-}
-
-impl<A: Data, B: Data> Aggregate for (A, B) {
-    type Parts = (Val<A>, Val<B>);
-
-    fn split(whole: Val<Self>) -> Self::Parts {
-        let pair = whole.cval();
-        (
-            Val::define(|_, _| Cval::TupleMember(pair, 0)),
-            Val::define(|_, _| Cval::TupleMember(pair, 1)),
-        )
-    }
-
-    fn join((first, second): Self::Parts) -> Val<Self> {
-        let elements = [first.cval(), second.cval()];
-        Val::define(|b, ty| Cval::Tuple(b.list(elements), ty))
-    }
-}
-
-impl Layout {
-    /// The layout of the Jib counterpart of `T`.
-    pub fn of_data<T: Data>() -> Result<Arc<Self>> {
-        thread_local!(static KNOWN: RefCell<HashMap<TypeId, Arc<Layout>>> = RefCell::default());
-        if let Some(known) = KNOWN.with_borrow(|known| known.get(&TypeId::of::<T>()).cloned()) {
-            return Ok(known);
-        }
-        let (cx, module, ty) = trace::trace(T::ctyp);
-        let layout = Arc::new(Self::of(&cx, &Declarations::of(&cx, module), cx[ty])?);
-        KNOWN.with_borrow_mut(|known| known.insert(TypeId::of::<T>(), layout.clone()));
-        Ok(layout)
-    }
-
-    /// The bytes of values, one after the other.
-    pub(crate) fn encode_all<T: Data>(&self, values: &[T]) -> Vec<u8> {
-        let (mut bytes, mut scalars) = (Vec::new(), Vec::new());
-        for value in values {
-            scalars.clear();
-            value.push_scalars(&mut scalars);
-            self.encode(&scalars, &mut bytes);
-        }
-        bytes
-    }
-}

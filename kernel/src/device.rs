@@ -46,7 +46,7 @@ pub trait Memory: Any + Send + Sync {
 }
 
 /// What new memory holds.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub enum Contents<'a> {
     /// Anything. It must be written before it is read.
     Undefined,
@@ -54,6 +54,26 @@ pub enum Contents<'a> {
     Zeros,
     /// These bytes, and zeros after them.
     Bytes(&'a [u8]),
+    /// What this writes, which must be every byte. It saves a copy.
+    Written(&'a dyn Fn(&mut [u8])),
+}
+
+impl Contents<'_> {
+    /// Puts them in memory that the host can write.
+    pub fn write(self, memory: &mut [u8]) -> Result<()> {
+        match self {
+            Self::Undefined => {}
+            Self::Zeros => memory.fill(0),
+            Self::Bytes(bytes) => {
+                let (head, rest) = (memory.split_at_mut_checked(bytes.len()))
+                    .ok_or(Error::Arguments("a buffer is shorter than its contents"))?;
+                head.copy_from_slice(bytes);
+                rest.fill(0);
+            }
+            Self::Written(write) => write(memory),
+        }
+        Ok(())
+    }
 }
 
 /// The value of one parameter.

@@ -17,6 +17,12 @@ pub enum Error {
     /// The arguments of a launch do not fit the kernel.
     #[error("bad arguments for a kernel: {0}")]
     Arguments(&'static str),
+    /// A Rust type does not match the kernel's.
+    #[error(transparent)]
+    Mismatch(#[from] crate::Mismatch),
+    /// What came back is no value of its Rust type.
+    #[error(transparent)]
+    InvalidValue(#[from] crate::Invalid),
     /// A read past the end of a buffer, by the host.
     #[error("cannot read up to {end} in a buffer of length {length}")]
     OutOfRange {

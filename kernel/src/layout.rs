@@ -1,15 +1,15 @@
-//! Where the parts of a value lie in memory. The host and every device share this one function.
+//! Where the parts of a value lie in memory. Every device uses this one function.
 
 use jibe_ir::{Context, Ctyp, Declarations};
 
-use crate::{Error, Result};
+use crate::{Error, Extent, Plain, Result, trace};
 
 /// A value has at most this many scalars, and nests at most this deep.
 const MAX_LEAVES: u64 = 1 << 16;
 const MAX_DEPTH: u64 = 32;
 
-/// The std430 layout of a type: each part at the next multiple of its alignment, and the size
-/// rounded up to the largest alignment. Scalars are little-endian.
+/// The scalars of a type in core form, each where the rule of [`Extent`] puts it. They are
+/// little-endian.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Layout {
     /// In bytes; also the stride of a buffer.
@@ -71,19 +71,28 @@ impl Layout {
         };
         let parts =
             parts.ok_or_else(|| Error::Unsupported(format!("the type {}", cx.display(ty))))?;
-        let mut whole = Self { size: 0, align: 4, leaves: Vec::new() };
+        let (mut extent, mut leaves) = (Extent::EMPTY, Vec::new());
         for part in parts {
             let part = Self::nested(cx, declarations, cx[part], depth + 1)?;
-            let start = whole.size.next_multiple_of(part.align);
-            whole.leaves.extend(
+            let start = extent.append(part.extent()) as u32;
+            leaves.extend(
                 part.leaves.iter().map(|leaf| Leaf { offset: start + leaf.offset, ..*leaf }),
             );
-            whole.size = start + part.size;
-            whole.align = whole.align.max(part.align);
-            Error::check_limit("scalars in a value", whole.leaves.len() as u64, MAX_LEAVES)?;
+            Error::check_limit("scalars in a value", leaves.len() as u64, MAX_LEAVES)?;
         }
-        whole.size = whole.size.next_multiple_of(whole.align);
-        Ok(whole)
+        let Extent { size, align } = extent.closed();
+        Ok(Self { size: size as u32, align: align as u32, leaves })
+    }
+
+    /// That of the type in which a kernel holds a `T`.
+    pub fn of_data<T: Plain>() -> Result<Self> {
+        let (cx, module, ty) = trace::trace(T::ctyp);
+        Self::of(&cx, &Declarations::of(&cx, module), cx[ty])
+    }
+
+    /// The room that it takes.
+    pub fn extent(&self) -> Extent {
+        Extent { size: self.size as usize, align: self.align as usize }
     }
 
     fn scalar(scalar: Scalar) -> Self {

@@ -25,30 +25,40 @@ mod compose;
 mod data;
 mod device;
 mod error;
+mod extent;
 mod kernel;
 mod layout;
 mod layouts;
+mod lend;
 mod parameter;
 mod trace;
 
 pub use buffer::Buffer;
 pub use compose::{Compact, Compacted, Map, PackedBytes, Scan, Sink, Sort};
-pub use data::{Aggregate, Data, Word};
+pub use data::{Aggregate, Choice, Data, Number, Plain, Word};
 pub use device::{
     Argument, Contents, Device, DeviceRef, MaskWidth, Memory, Program, Shape, Source,
 };
 pub use error::{Error, Failure, Result};
+pub use extent::Extent;
 pub use jibe_ir::{Binding, ByteSet};
+pub use jibe_kernel_derive::Lend;
 pub use kernel::Kernel;
 pub use layout::{Layout, Leaf, Scalar};
 pub use layouts::Layouts;
+pub use lend::{
+    Access, Bits, Elements, Fields, HeapWriter, Invalid, IrType, JibKernel, Lend, Loan, LoanMut,
+    Mismatch, Mut, Pairing, Place, Proxy, ReadOnly, Ref, Resident, Returned, Variants, Writable,
+};
 pub use parameter::{In, Out, Parameter};
 pub use trace::*;
 
-/// What [`record!`] expands to.
+/// What the derive expands to.
 #[doc(hidden)]
 pub mod __private {
     pub use jibe_ir::CtypId;
 
-    pub use crate::trace::record::{field, record, record_type};
+    pub use crate::lend::{decode_by, place_at, put, replace, restore_by, restored_by};
+    pub use crate::trace::types::{Case, record_type, union_type};
+    pub use crate::trace::words::{Words, join, part};
 }

@@ -7,7 +7,7 @@ use jibe_ir::{Atomic, Binding, ByteSet, CtypId, Cval, CvalId, Primitive};
 use jibe_visit::Ir;
 
 use crate::trace::{self, Operand, Val};
-use crate::{Argument, Buffer, Data, Layout, Result, Word};
+use crate::{Argument, Buffer, Data, Plain, Result, Word};
 
 /// What a kernel's closure can take.
 pub trait Parameter: Copy + 'static {
@@ -114,7 +114,7 @@ fn declare(ty: CtypId, parameters: &mut Vec<Binding>) -> CvalId {
     })
 }
 
-impl<T: Data> Parameter for Val<T> {
+impl<T: Plain> Parameter for Val<T> {
     type Argument<'a> = T;
 
     fn declare(parameters: &mut Vec<Binding>) -> Self {
@@ -122,7 +122,7 @@ impl<T: Data> Parameter for Val<T> {
     }
 
     fn bind(value: &T, arguments: &mut Vec<Argument>) -> Result<()> {
-        arguments.push(Argument::Value(Layout::of_data::<T>()?.encode_all(&[*value])));
+        arguments.push(Argument::Value(value.to_bytes()));
         Ok(())
     }
 }

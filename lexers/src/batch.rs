@@ -48,14 +48,13 @@ pub struct Extent {
     pub bytes: Range<usize>,
 }
 
-record! {
-    /// What a tile knows of its file.
-    pub(crate) struct Owner / OwnerParts {
-        /// The position of the file's end, or of the margin's if that comes first.
-        pub(crate) file_end: u32,
-        pub(crate) starts_file: bool,
-        pub(crate) has_raw_strings: bool,
-    }
+/// What a tile knows of its file.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
+pub(crate) struct Owner {
+    /// The position of the file's end, or of the margin's if that comes first.
+    pub(crate) file_end: u32,
+    pub(crate) starts_file: bool,
+    pub(crate) has_raw_strings: bool,
 }
 
 /// The size of a tile.

@@ -49,12 +49,8 @@ impl Allocator {
             _ if let Some(pages) = self.reuse(size) => (Storage::Large(pages), false),
             _ => (Storage::Large(map(size)?), true),
         };
-        let given = if let Contents::Bytes(given) = contents { given } else { &[] };
-        let (head, rest) = (storage.bytes()[..size].split_at_mut_checked(given.len()))
-            .ok_or(Error::Arguments("a buffer is shorter than its contents"))?;
-        head.copy_from_slice(given);
-        if !is_zero && !matches!(contents, Contents::Undefined) {
-            rest.fill(0);
+        if !(is_zero && matches!(contents, Contents::Zeros)) {
+            contents.write(&mut storage.bytes()[..size])?;
         }
         let address = storage.bytes().as_mut_ptr().expose_provenance();
         Ok(HostMemory { storage: RwLock::new(storage), address, size, allocator: self.clone() })

@@ -23,6 +23,7 @@ mod equiv;
 mod evaluate;
 mod list;
 mod pace;
+mod receive;
 mod space;
 mod table;
 

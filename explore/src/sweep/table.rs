@@ -4,21 +4,20 @@
 //! the words of an entry one by one, and moves on at the first that another key has. Whoever gets
 //! the last word has matched all before it, so an entry always ends up with a whole key.
 
-use jibe_kernel::{Atomic, Out, Val, Var, record, when};
+use jibe_kernel::{Atomic, Lend, Out, Val, Var, when};
 
 /// Each word of a key has its top bit set.
 const KEY_BITS: u32 = 31;
 
-record! {
-    /// What is known of some indices. All zeros is that of none.
-    pub(super) struct Totals / TotalsParts {
-        pub(super) count: u32,
-        /// The complement of the lowest.
-        pub(super) not_first: u32,
-        /// The bits that are set in any, and those that are clear in any.
-        pub(super) ones: u32,
-        pub(super) zeros: u32,
-    }
+/// What is known of some indices. All zeros is that of none.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
+pub(super) struct Totals {
+    pub(super) count: u32,
+    /// The complement of the lowest.
+    pub(super) not_first: u32,
+    /// The bits that are set in any, and those that are clear in any.
+    pub(super) ones: u32,
+    pub(super) zeros: u32,
 }
 
 const TOTALS: [Atomic; 4] = [Atomic::Add, Atomic::Max, Atomic::Or, Atomic::Or];

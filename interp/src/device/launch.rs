@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use fastrand::Rng;
 use hashbrown::HashMap;
 use jibe_ir::Primitive;
-use jibe_kernel::{Argument, Contents, Error, Failure, Result};
+use jibe_kernel::{Argument, Error, Failure, Result};
 
 use super::Lowered;
 use super::memory::{Cells, Epoch, HostMemory, Invocation};
@@ -157,8 +157,7 @@ impl<'a> Launch<'a> {
             let element = cx[request.element.ok_or(Failure::Undefined)?];
             let codec = Codec::new(cx, declarations, element)
                 .map_err(|error| Failure::Other(error.to_string()))?;
-            let cells =
-                Cells::new(length as usize * codec.layout.size as usize, Contents::Undefined);
+            let cells = Cells::undefined(length as usize * codec.layout.size as usize);
             self.buffers.push(View {
                 memory: Arc::new(HostMemory(cells.into())),
                 codec,

@@ -61,16 +61,18 @@ enum Users {
 }
 
 impl Cells {
-    pub(super) fn new(size: usize, contents: Contents<'_>) -> Self {
-        let word = |index: usize| match contents {
-            Contents::Undefined => None,
-            Contents::Zeros => Some(0),
-            Contents::Bytes(bytes) => {
-                let byte = |offset| bytes.get(index * 4 + offset).copied().unwrap_or(0);
-                Some(u32::from_le_bytes(std::array::from_fn(byte)))
-            }
-        };
-        Self((0..size / 4).map(|index| Cell { word: word(index), ..Cell::default() }).collect())
+    pub(super) fn undefined(size: usize) -> Self {
+        Self(vec![Cell::default(); size / 4])
+    }
+
+    pub(super) fn new(size: usize, contents: Contents<'_>) -> Result<Self> {
+        if let Contents::Undefined = contents {
+            return Ok(Self::undefined(size));
+        }
+        let mut bytes = vec![0; size];
+        contents.write(&mut bytes)?;
+        let words = bytes.as_chunks().0.iter().map(|&word| Some(u32::from_le_bytes(word)));
+        Ok(Self(words.map(|word| Cell { word, ..Cell::default() }).collect()))
     }
 
     /// The word at `index`, unless this access races with an earlier one.

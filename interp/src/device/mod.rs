@@ -62,7 +62,7 @@ impl Device for Interpreter {
     }
 
     fn allocate(&self, size: usize, contents: Contents<'_>) -> Result<Arc<dyn Memory>> {
-        Ok(Arc::new(HostMemory(Cells::new(size, contents).into())))
+        Ok(Arc::new(HostMemory(Cells::new(size, contents)?.into())))
     }
 
     fn finish(&self) -> Result<()> {

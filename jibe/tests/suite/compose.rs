@@ -14,9 +14,13 @@ fn random_words(length: usize) -> Vec<u32> {
     (0..length).map(|_| rng.u32(..)).collect()
 }
 
-record! {
-    /// `x * scale + offset`. Composing these is associative, and does not commute.
-    struct Affine / AffineParts { scale: u32, offset: u64, is_odd: bool }
+/// `x * scale + offset`. Composing these is associative, and does not commute.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
+#[lend(crate = "jibe::kernel")]
+struct Affine {
+    scale: u32,
+    offset: u64,
+    is_odd: bool,
 }
 
 #[test]

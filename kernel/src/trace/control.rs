@@ -4,7 +4,7 @@ use jibe_ir::{Callee, Ctyp, Cval, InstrKind, Primitive};
 use jibe_visit::Ir;
 
 use super::{Val, Var, body, build, effect, emit};
-use crate::{Data, Parameter};
+use crate::{Parameter, Plain};
 
 /// Runs `then` if the condition holds.
 #[track_caller]
@@ -65,7 +65,7 @@ pub fn assert(condition: Val<bool>, message: &str) {
 
 /// Defines a Jib function beside the kernel, and returns the means to call it. Its body may use
 /// only its own parameters.
-pub fn function<A: Data, R: Data, const N: usize>(
+pub fn function<A: Plain, R: Plain, const N: usize>(
     name: &str,
     define: impl FnOnce([Val<A>; N]) -> Val<R>,
 ) -> impl Fn([Val<A>; N]) -> Val<R> + Copy + 'static {

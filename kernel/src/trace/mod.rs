@@ -8,14 +8,18 @@
 mod control;
 mod invocation;
 mod ops;
-pub(crate) mod record;
+pub(crate) mod types;
 mod val;
+pub(crate) mod words;
 
 use std::cell::RefCell;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use jibe_ir::{BodyId, Builder, Callee, Context, Ctyp, CtypId, CvalId, ModuleId, Primitive};
+use hashbrown::HashMap;
+use jibe_ir::{
+    BodyId, Builder, Callee, Context, Ctyp, CtypId, CvalId, Declarations, ModuleId, Primitive,
+};
 use jibe_visit::Ir;
 
 pub use self::control::*;
@@ -25,8 +29,10 @@ pub use self::val::{Val, Var};
 struct Trace {
     builder: Builder,
     serial: u64,
-    /// The records that the module already defines, by name.
-    records: Vec<(&'static str, CtypId)>,
+    /// The types that the module defines for Rust's, and each of those by its path.
+    declarations: Declarations,
+    rust_types: HashMap<&'static str, CtypId>,
+    core_types: HashMap<CtypId, CtypId>,
 }
 
 thread_local!(static CURRENT: RefCell<Option<Trace>> = const { RefCell::new(None) });
@@ -40,7 +46,9 @@ pub(crate) fn trace<R>(build: impl FnOnce() -> R) -> (Context, ModuleId, R) {
 pub(crate) fn trace_with<R>(builder: Builder, build: impl FnOnce() -> R) -> (Context, ModuleId, R) {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-    let outer = CURRENT.replace(Some(Trace { builder, serial, records: Vec::new() }));
+    let (declarations, rust_types, core_types) = Default::default();
+    let outer =
+        CURRENT.replace(Some(Trace { builder, serial, declarations, rust_types, core_types }));
     let result = build();
     let (cx, module) =
         CURRENT.replace(outer).map(|trace| trace.builder).unwrap_or_default().finish();

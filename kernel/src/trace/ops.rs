@@ -5,7 +5,7 @@ use std::ops;
 use jibe_ir::Op;
 
 use super::{Val, build};
-use crate::{Data, Word};
+use crate::{Number, Plain, Word};
 
 macro_rules! operators {
     ([$($generics:tt)*] $ty:ty, $operand:ty;) => {};
@@ -58,7 +58,7 @@ impl<W: Word> ops::Neg for Val<W> {
 impl Val<bool> {
     /// `then` if this holds, else `otherwise`.
     #[track_caller]
-    pub fn select<T: Data>(self, then: impl Into<Val<T>>, otherwise: impl Into<Val<T>>) -> Val<T> {
+    pub fn select<T: Plain>(self, then: impl Into<Val<T>>, otherwise: impl Into<Val<T>>) -> Val<T> {
         Val::apply(Op::Ite, [self.cval(), then.into().cval(), otherwise.into().cval()])
     }
 
@@ -146,12 +146,33 @@ impl<W: Word> Val<W> {
     /// The same number in another width: cut, or extended with zeros.
     #[track_caller]
     pub fn cast<V: Word>(self) -> Val<V> {
-        match V::BITS.cmp(&W::BITS) {
+        self.to_bits()
+    }
+}
+
+impl<N: Number> Val<N> {
+    /// Its bits, in two's complement or IEEE 754: cut, or extended with zeros.
+    #[track_caller]
+    pub fn to_bits<W: Word>(self) -> Val<W> {
+        self.resized()
+    }
+
+    /// The number that has the low bits of a word.
+    #[track_caller]
+    pub fn from_bits<W: Word>(word: Val<W>) -> Self {
+        let spare = W::BITS.saturating_sub(N::BITS);
+        (if spare == 0 { word } else { word & (Val::from(W::ONES) >> spare) }).resized()
+    }
+
+    #[track_caller]
+    fn resized<M: Number>(self) -> Val<M> {
+        let width = 8 * M::EXTENT.size as u32;
+        match M::EXTENT.size.cmp(&N::EXTENT.size) {
             std::cmp::Ordering::Less => {
-                Val::apply(Op::Slice(V::BITS), [self.cval(), build(|b| b.int(0))])
+                Val::apply(Op::Slice(width), [self.cval(), build(|b| b.int(0))])
             }
             std::cmp::Ordering::Equal => Val::new(self.cval()),
-            std::cmp::Ordering::Greater => Val::apply(Op::ZeroExtend(V::BITS), [self.cval()]),
+            std::cmp::Ordering::Greater => Val::apply(Op::ZeroExtend(width), [self.cval()]),
         }
     }
 }

@@ -5,18 +5,18 @@ use std::marker::PhantomData;
 use jibe_ir::{Builder, CtypId, Cval, CvalId, Op, Primitive};
 use jibe_visit::Ir;
 
+use super::words::Words;
 use super::{Operand, call_primitive, emit};
-use crate::{Aggregate, Data};
+use crate::{Aggregate, Choice, Plain};
 
 /// A `T` that an invocation computes. It never changes, and lasts to the end of the block that
 /// computed it. A Rust constant converts into one.
-#[derive(Clone, Copy)]
 pub struct Val<T> {
     operand: Operand,
     ty: PhantomData<T>,
 }
 
-impl<T: Data> Val<T> {
+impl<T: Plain> Val<T> {
     pub(crate) fn new(cval: CvalId) -> Self {
         Self { operand: Operand::new(cval), ty: PhantomData }
     }
@@ -48,7 +48,7 @@ impl<T: Data> Val<T> {
 
     /// A copy that later stores to this local do not change.
     #[track_caller]
-    fn snapshot(self) -> Self {
+    pub(crate) fn snapshot(self) -> Self {
         let cval = self.cval();
         Self::define(|b, _| b[cval])
     }
@@ -66,17 +66,29 @@ impl<T: Aggregate> Val<T> {
     }
 }
 
-impl<T: Data> From<T> for Val<T> {
+impl<T: Choice> Val<T> {
+    /// Runs `each` with the fields of its variant. A Rust `match` in it thus becomes one of the kernel.
+    pub fn cases(self, each: impl FnMut(T::Parts)) {
+        T::cases(self, each);
+    }
+
+    /// Whether it is the same variant as `other`, whatever their fields are.
+    #[track_caller]
+    pub fn is(self, other: impl Into<Self>) -> Val<bool> {
+        Words::of(self).tag().eq(Words::of(other.into()).tag())
+    }
+}
+
+impl<T: Plain> From<T> for Val<T> {
     fn from(constant: T) -> Self {
         constant.constant()
     }
 }
 
 /// A variable of an invocation. It lasts to the end of the block that made it.
-#[derive(Clone, Copy)]
 pub struct Var<T>(Val<T>);
 
-impl<T: Data> Var<T> {
+impl<T: Plain> Var<T> {
     /// A variable with a first value.
     #[track_caller]
     pub fn new(value: impl Into<Val<T>>) -> Self {
@@ -102,3 +114,17 @@ impl<T: Data> Var<T> {
         self.set(f(self.get()));
     }
 }
+
+macro_rules! copy_for_any {
+    ($($handle:ident)*) => {$(
+        impl<T> Clone for $handle<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $handle<T> {}
+    )*};
+}
+
+copy_for_any!(Val Var);

@@ -37,14 +37,13 @@ pub(super) fn mask_of<W: Word>(
     )
 }
 
-record! {
-    /// What a stretch of text says about the last slash before it.
-    pub(crate) struct Opening / OpeningParts {
-        /// That slash opens a comment.
-        pub(crate) opens_comment: bool,
-        /// The stretch has no slash of its own, so later text can still say so.
-        pub(crate) is_silent: bool,
-    }
+/// What a stretch of text says about the last slash before it.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
+pub(crate) struct Opening {
+    /// That slash opens a comment.
+    pub(crate) opens_comment: bool,
+    /// The stretch has no slash of its own, so later text can still say so.
+    pub(crate) is_silent: bool,
 }
 
 /// The [`Opening`] of each suffix of a batch's tiles, from the empty one.

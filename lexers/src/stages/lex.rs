@@ -14,29 +14,27 @@ use crate::batch::{Batch, Text, Tile};
 use crate::bits::{at, only_if};
 use crate::grammar::{Carries, Events, Grammar, State, Transition, Walked, walk};
 
-record! {
-    /// What a stretch of text does to the carry and to the state.
-    pub(super) struct Effect / EffectParts {
-        generate: u32,
-        propagate: u32,
-        /// A [`Transition`], with raw strings read as ordinary ones.
-        pub(super) transition: u32,
-        pub(super) has_raw_openers: bool,
-    }
+/// What a stretch of text does to the carry and to the state.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
+pub(super) struct Effect {
+    generate: u32,
+    propagate: u32,
+    /// A [`Transition`], with raw strings read as ordinary ones.
+    pub(super) transition: u32,
+    pub(super) has_raw_openers: bool,
 }
 
-record! {
-    /// What later stages need to know about a tile. A mask here has a bit for each of its words.
-    pub(super) struct Notes<W> / NotesParts {
-        /// The words with an opener that awaits the backfill.
-        pub(super) late_openers: W,
-        /// The words at whose end the guess is in code.
-        pub(super) guess_in_code: W,
-        pub(super) may_close_raw: W,
-        pub(super) assumed_carry: u32,
-        pub(super) has_slash: bool,
-        pub(super) ends_with_slash: bool,
-    }
+/// What later stages need to know about a tile. A mask here has a bit for each of its words.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
+pub(super) struct Notes<W> {
+    /// The words with an opener that awaits the backfill.
+    pub(super) late_openers: W,
+    /// The words at whose end the guess is in code.
+    pub(super) guess_in_code: W,
+    pub(super) may_close_raw: W,
+    pub(super) assumed_carry: u32,
+    pub(super) has_slash: bool,
+    pub(super) ends_with_slash: bool,
 }
 
 /// A batch with the mask of each tile's guess.

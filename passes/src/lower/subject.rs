@@ -105,6 +105,11 @@ impl Subject {
         &self.model
     }
 
+    /// The type of the function's result.
+    pub fn result_type(&self) -> Ctyp {
+        self.cx()[self.signature.result]
+    }
+
     /// An outcome of the function, on one line. A constructor whose payload is left out stands alone.
     pub fn show(&self, outcome: &Outcome) -> String {
         let show = |value: &Value, ty| match value {

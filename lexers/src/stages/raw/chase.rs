@@ -18,12 +18,11 @@ use crate::stages::mend::follow_tile;
 /// A block has 2 to this power blocks of the level below.
 const FAN_OUT_BITS: u32 = 5;
 
-record! {
-    struct Level / LevelParts {
-        blocks: u32,
-        /// A block is 2 to this power tiles.
-        size_bits: u32,
-    }
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
+struct Level {
+    blocks: u32,
+    /// A block is 2 to this power tiles.
+    size_bits: u32,
 }
 
 impl Level {

@@ -8,25 +8,23 @@ use crate::bits::only_if;
 
 const MAX_LENGTH: u32 = 16;
 
-record! {
-    /// What follows an `R"`.
-    pub(crate) struct Opener / OpenerParts {
-        /// The digits of the delimiter, four to a word.
-        pub(super) digits: [u32; 4],
-        pub(super) length: u32,
-        /// Without a valid delimiter and a `(`, it ends at the next quote, as it does for clang.
-        pub(super) is_well_formed: bool,
-        /// The first position at which its closing quote can be.
-        pub(super) body: u32,
-    }
+/// What follows an `R"`.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
+pub(crate) struct Opener {
+    /// The digits of the delimiter, four to a word.
+    pub(super) digits: [u32; 4],
+    pub(super) length: u32,
+    /// Without a valid delimiter and a `(`, it ends at the next quote, as it does for clang.
+    pub(super) is_well_formed: bool,
+    /// The first position at which its closing quote can be.
+    pub(super) body: u32,
 }
 
-record! {
-    /// A `)`, a delimiter and a quote.
-    pub(super) struct Closer / CloserParts {
-        pub(super) quote: u32,
-        length: u32,
-    }
+/// A `)`, a delimiter and a quote.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
+pub(super) struct Closer {
+    pub(super) quote: u32,
+    length: u32,
 }
 
 impl OpenerParts {
