@@ -28,11 +28,6 @@ impl From<ModuleError> for JitError {
     }
 }
 
-/// Whether Cranelift has a back end for this processor.
-pub fn is_supported() -> bool {
-    cranelift_native::builder().is_ok()
-}
-
 /// The owner of some machine code, which is freed with it.
 pub(crate) struct Jit {
     module: ManuallyDrop<JITModule>,

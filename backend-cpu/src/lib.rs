@@ -6,5 +6,5 @@ mod model;
 mod select;
 
 pub use self::device::Processor;
-pub use self::jit::{JitError, is_supported};
-pub use self::model::CompiledModel;
+pub use self::jit::JitError;
+pub use self::model::{CompiledModel, Compiler};

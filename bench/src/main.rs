@@ -5,6 +5,7 @@ mod copy;
 mod inputs;
 #[cfg(feature = "isla")]
 mod isla;
+mod lend;
 mod machine;
 mod mask;
 mod measure;
@@ -68,6 +69,8 @@ enum Group {
     Plans,
     /// `-O` on real models and at ten times their size, and folding beside `mlir-opt-19`
     Optimiser,
+    /// Lending Rust values, beside vulkano, encase and `memcpy`
+    Lend,
     /// Programs that Sail compiled, beside its C back end
     Programs,
     /// The programs of `bench/guest` on each RISC-V model, beside sail-riscv's C emulator
@@ -93,6 +96,7 @@ fn main() -> Result<()> {
             Group::Visitors => visitors::model(&visited_model)?,
             Group::Plans => plans::to_a_fixpoint()?,
             Group::Optimiser => optimiser::all(&corpus)?,
+            Group::Lend => lend::speeds()?,
             Group::Programs => programs::whole_commands(&corpus)?,
             Group::Sweep => sweep::decoders(&corpus)?,
             Group::Machine => machine::guests(&corpus)?,

@@ -64,9 +64,14 @@ impl Harness {
     }
 
     pub fn upload(&self, bytes: &[u8]) -> Result<Subbuffer<[u8]>> {
-        let staging = self.buffer(bytes.len(), MemoryTypeFilter::HOST_RANDOM_ACCESS)?;
-        staging.write()?.copy_from_slice(bytes);
-        self.copy(staging, MemoryTypeFilter::PREFER_DEVICE)
+        self.copy(self.write_new(bytes)?, MemoryTypeFilter::PREFER_DEVICE)
+    }
+
+    /// A buffer that the host can map, with these bytes.
+    pub fn write_new(&self, bytes: &[u8]) -> Result<Subbuffer<[u8]>> {
+        let buffer = self.buffer(bytes.len(), MemoryTypeFilter::HOST_RANDOM_ACCESS)?;
+        buffer.write()?.copy_from_slice(bytes);
+        Ok(buffer)
     }
 
     pub fn download(&self, buffer: &Subbuffer<[u8]>) -> Result<Vec<u8>> {

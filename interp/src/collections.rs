@@ -86,6 +86,19 @@ impl Parts {
         }
     }
 
+    /// The value that every element has, if there is one. That is quick for a [repeat](Self::repeat).
+    pub fn uniform(&self) -> Option<&Value> {
+        self.get(0).filter(|first| self.holds_only(first))
+    }
+
+    fn holds_only(&self, value: &Value) -> bool {
+        let Chunk { shift, ref items, .. } = *self.0;
+        items.chunk_by(|a, b| a == b).all(|equals| match &equals[0] {
+            Value::Parts(chunk) if shift > 0 => chunk.holds_only(value),
+            element => element == value,
+        })
+    }
+
     /// Holds each element to a conversion that changes nothing.
     pub(crate) fn check(&self, conversion: &Arc<Conversion>) -> Result<(), Failure> {
         let Chunk { shift, ref items, ref passed, .. } = *self.0;

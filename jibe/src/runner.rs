@@ -8,6 +8,8 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+#[cfg(feature = "cpu")]
+use jibe_backend_cpu::Compiler;
 use jibe_interp::{Engine, Model, Origins, Setup, split_call};
 use jibe_ir::{Channel, Context, ModuleId};
 use jibe_machine::Needs;
@@ -16,7 +18,7 @@ use jibe_passes::{Globals, InterfaceNames, Optimiser, pipeline, sail};
 use crate::held::Held;
 use crate::{DeviceKind, Streams};
 
-/// A trial lasts about a tenth of the time that it takes to optimise and compile the module.
+/// A trial lasts a small part of the time that it takes to optimise and compile the module.
 const TRIAL_TIME: Duration = Duration::from_millis(1);
 const TRIAL_TIME_PER_INSTRUCTION: Duration = Duration::from_nanos(500);
 
@@ -131,23 +133,21 @@ impl Runner {
                 Err("Vulkan runs only kernels; a model runs on `cpu` or `interp`".to_owned())
             }
             #[cfg(feature = "cpu")]
-            DeviceKind::Cpu => compiled(model),
+            DeviceKind::Cpu => {
+                Ok(Box::new(Compiler::new().map_err(|why| why.to_string())?.take_over(model)))
+            }
             #[cfg(feature = "cpu")]
             DeviceKind::Auto
-                if self.optimise != Optimise::Never && jibe_backend_cpu::is_supported() =>
+                if self.optimise != Optimise::Never
+                    && let Ok(compiler) = Compiler::new() =>
             {
-                compiled(model)
+                Ok(Box::new(compiler.take_over(model)))
             }
             #[cfg(not(feature = "cpu"))]
             DeviceKind::Cpu => Err("Jibe was built without its `cpu` feature".to_owned()),
             DeviceKind::Auto | DeviceKind::Interp => Ok(Box::new(model)),
         }
     }
-}
-
-#[cfg(feature = "cpu")]
-fn compiled(model: Model) -> Result<Box<dyn Engine>, String> {
-    Ok(Box::new(jibe_backend_cpu::CompiledModel::new(model).map_err(|error| error.to_string())?))
 }
 
 /// All that a host with these needs and this set-up does, if it also passes these values.

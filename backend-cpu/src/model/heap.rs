@@ -18,6 +18,9 @@ use super::layout::Size;
 /// A vector of more words is opaque: the interpreter's shares what its copies have in common.
 pub(super) const MAX_VECTOR_WORDS: usize = 1 << 24;
 
+/// A copy skips these, so a sparse memory stays sparse.
+static ZERO_PAGE: [u64; 512] = [0; 512];
+
 #[repr(C)]
 struct Header {
     owners: u64,
@@ -80,10 +83,18 @@ impl Object {
     /// Copies the first element over the others.
     pub(super) fn fill(mut self) {
         let (element, length) = (self.header().element, self.length());
-        let (first, rest) = self.words_mut().split_at_mut(element.words());
-        if first.iter().any(|&word| word != 0) {
-            rest.chunks_exact_mut(first.len()).for_each(|other| other.copy_from_slice(first));
+        let words = self.words_mut();
+        // Zeros are there already, and take no memory until they are touched.
+        let mut done = if words[..element.words()].iter().all(|&word| word == 0) {
+            words.len()
+        } else {
+            element.words()
+        };
+        while done < words.len() {
+            words.copy_within(..done.min(words.len() - done), done);
+            done *= 2;
         }
+        let first = &words[..element.words()];
         for child in first[element.plain.into()..].iter().filter_map(|&word| Self::at(word)) {
             child.add_owners(length as u64 - 1);
         }
@@ -141,7 +152,13 @@ impl Heap {
     /// Trades a share of an object that has other owners for a copy.
     pub(super) fn unshare(&mut self, shared: Object) -> Object {
         let mut copy = self.allocate(shared.length(), shared.header().element);
-        copy.words_mut().copy_from_slice(shared.words());
+        for (own, page) in
+            copy.words_mut().chunks_mut(ZERO_PAGE.len()).zip(shared.words().chunks(ZERO_PAGE.len()))
+        {
+            if page != ZERO_PAGE {
+                own.copy_from_slice(page);
+            }
+        }
         copy.children().for_each(|child| _ = child.add_owners(1));
         self.release(shared);
         copy

@@ -4,7 +4,7 @@ use jibe_interp::{Conversion, Failure, Register, Value};
 use num_bigint::{BigInt, Sign};
 
 use super::heap::{Heap, MAX_VECTOR_WORDS, Object};
-use super::layout::{Kind, LayoutId, Layouts, Size};
+use super::layout::{Field, Kind, Layout, LayoutId, Layouts, Size};
 
 /// The words of a value are the first of each sort.
 type Source<'a> = (&'a [u64], &'a [u64]);
@@ -36,6 +36,57 @@ impl Marshal<'_> {
         let size = self.layouts[layout].size;
         words[..size.words()].fill(0);
         self.write(heap, layout, value, words.split_at_mut(size.plain.into()))
+    }
+
+    /// Whether two values of one layout, side by side in `words`, are equal. It stops at the first
+    /// difference, and builds nothing.
+    pub(super) fn are_equal(self, layout: LayoutId, words: &[u64]) -> bool {
+        let (a, b) = words.split_at(self.layouts[layout].size.words());
+        self.same_words(layout, a, b)
+    }
+
+    fn same_words(self, layout: LayoutId, a: &[u64], b: &[u64]) -> bool {
+        let size = self.layouts[layout].size;
+        let [a, b] = [a, b].map(|words| words[..size.words()].split_at(size.plain.into()));
+        a.0 == b.0 && (a.1 == b.1 || self.same_objects(layout, a.0, a.1, b.1))
+    }
+
+    /// For values whose plain words are equal.
+    fn same_objects(self, layout: LayoutId, plain: &[u64], a: &[u64], b: &[u64]) -> bool {
+        let Layout { kind, size, .. } = &self.layouts[layout];
+        match (kind, size.counted) {
+            (_, 0) => true,
+            (Kind::Record(fields), _) => fields.iter().all(|&Field { layout, start }| {
+                let [a, b] = [a, b].map(|counted| &counted[start.counted.into()..]);
+                self.same_objects(layout, &plain[start.plain.into()..], a, b)
+            }),
+            (Kind::Union(members), _) => {
+                self.same_objects(members[plain[0] as usize].1, &plain[1..], a, b)
+            }
+            (&Kind::List(element), _) => {
+                let (mut a, mut b) = (a[0], b[0]);
+                while let Some((x, y)) = Object::at(a).zip(Object::at(b)).filter(|_| a != b)
+                    && self.same_words(element, x.words(), y.words())
+                {
+                    [a, b] = [x, y].map(|cell| cell.words()[self.layouts[element].size.words()]);
+                }
+                a == b
+            }
+            _ => match (kind, Object::at(a[0]).zip(Object::at(b[0]))) {
+                _ if a[0] == b[0] => true,
+                (&Kind::Vector(element), Some((a, b)))
+                    if a.length() == b.length() && a.length() > 0 =>
+                {
+                    let size = self.layouts[element].size;
+                    let [x, y] = [&a, &b].map(|vector| vector.words().chunks(size.words().max(1)));
+                    a.words() == b.words()
+                        || size.counted > 0 && x.zip(y).all(|(x, y)| self.same_words(element, x, y))
+                }
+                (_, objects) => {
+                    objects.is_some_and(|(a, b)| a.opaque().is_some() && a.opaque() == b.opaque())
+                }
+            },
+        }
     }
 
     fn read(self, layout: LayoutId, (plain, counted): Source<'_>) -> Value {
@@ -141,7 +192,13 @@ impl Marshal<'_> {
             {
                 let vector = heap.allocate(parts.len(), self.layouts[element].size);
                 counted[0] = vector.word();
-                self.write_elements(heap, element, parts.iter(), vector)?;
+                match parts.uniform() {
+                    Some(only) => {
+                        self.write_elements(heap, element, [only].into_iter(), vector)?;
+                        vector.fill();
+                    }
+                    None => self.write_elements(heap, element, parts.iter(), vector)?,
+                }
             }
             (&Kind::List(element), Value::List(list)) => {
                 let size = self.layouts[element].size;

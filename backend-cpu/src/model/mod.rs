@@ -28,7 +28,7 @@ use crate::JitError;
 use crate::jit::Jit;
 
 /// Room for the interpreter's limit on the depth of calls. Only what is used takes memory.
-const STACK_BYTES: usize = 512 << 20;
+const STACK_BYTES: usize = 1 << 30;
 /// Left below the last frame, for the compiler and the host's functions.
 const STACK_MARGIN: usize = 32 << 20;
 
@@ -68,15 +68,39 @@ struct Door {
     result: LayoutId,
 }
 
-impl CompiledModel {
-    /// Takes over a model, before or after its start-up.
-    pub fn new(model: Model) -> Result<Self, JitError> {
+/// What a compiled model needs of this machine. A host that can do without gets this first, and
+/// keeps its model if there is none.
+pub struct Compiler {
+    jit: Jit,
+    stack: DefaultStack,
+}
+
+impl Compiler {
+    /// It fails if Cranelift lacks this processor, or the process may not reserve a large stack.
+    pub fn new() -> Result<Self, JitError> {
         let stack = DefaultStack::new(STACK_BYTES).map_err(|why| JitError::Stack(why.kind()))?;
+        Ok(Self { jit: Jit::new()?, stack })
+    }
+
+    /// Takes over a model, before or after its start-up.
+    pub fn take_over(self, model: Model) -> CompiledModel {
         let doors = Vec::from_iter(model.declarations().signatures.iter().map(|_| None));
-        let mut store = Store::new(model);
+        let (Self { jit, stack }, mut store) = (self, Store::new(model));
         store.statics[Static::STACK_LIMIT.0] = (stack.limit().get() + STACK_MARGIN) as u64;
-        let runtime = Runtime::new(store, Jit::new()?);
-        Ok(Self { runtime, stack, doors, words: Vec::new(), needs_sweep: false })
+        CompiledModel {
+            runtime: Runtime::new(store, jit),
+            stack,
+            doors,
+            words: Vec::new(),
+            needs_sweep: false,
+        }
+    }
+}
+
+impl CompiledModel {
+    /// As [`Compiler::take_over`].
+    pub fn new(model: Model) -> Result<Self, JitError> {
+        Ok(Compiler::new()?.take_over(model))
     }
 
     /// The functions that have run on the interpreter after all: those that are polymorphic or

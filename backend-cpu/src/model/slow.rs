@@ -49,6 +49,14 @@ impl Operation {
 impl SlowCall {
     /// The operands are in `words`, which then get the result.
     pub(super) fn run(&self, store: &mut Store, words: &mut [u64]) -> Result<(), Trap> {
+        if let (&Operation::Op(op @ (Op::Eq | Op::Neq | Op::StringEq)), &[a, b]) =
+            (&self.operation, &self.operands[..])
+            && a == b
+            && store.layouts[self.result].kind == Kind::Bool
+        {
+            words[0] = (store.marshal().are_equal(a, words) != (op == Op::Neq)).into();
+            return Ok(());
+        }
         let (mut operands, mut rest) = (SmallVec::<[Value; 5]>::new(), &*words);
         for &layout in &self.operands {
             operands.push(store.marshal().unpack(layout, rest));

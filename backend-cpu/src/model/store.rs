@@ -8,7 +8,7 @@ use std::io::Write;
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
 use jibe_interp::{Failure, Model, PAGE_BYTES, Register, State, Value};
-use jibe_ir::{Channel, NameId};
+use jibe_ir::{Channel, Clexp, InstrKind, NameId, NameKind};
 
 use super::heap::Heap;
 use super::layout::{Kind, LayoutId, Layouts};
@@ -55,14 +55,14 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub(super) fn new(model: Model) -> Self {
+    pub(super) fn new(mut model: Model) -> Self {
+        let throws_others = throws_other_unions(&mut model);
         let mut layouts = Layouts::default();
         let mut statics = vec![0; Static::REFERENTS.0 + 2 * (model.globals().count() + 1)];
         // No page and no layout has this number.
         statics[Static::PAGES.0..=Static::REFERENTS.0].fill(u64::MAX);
         let globals = Vec::from_iter(model.globals().map(|(register, _, ty)| {
-            // Any union can be thrown.
-            let is_opaque = register == Register::CURRENT_EXCEPTION;
+            let is_opaque = register == Register::CURRENT_EXCEPTION && throws_others;
             let layout = if is_opaque { layouts.add(Kind::Opaque) } else { layouts.of(&model, ty) };
             let start = Static(statics.len());
             statics[Static::REFERENTS.0 + 2 * (register.index() + 1)..][..2]
@@ -187,6 +187,17 @@ impl Store {
             self.statics[start.0..][size.plain.into()..size.words()].iter().copied()
         }))
     }
+}
+
+/// Sail throws only its `exception`, and Jib may throw any union.
+fn throws_other_unions(model: &mut Model) -> bool {
+    let usual = model.globals().nth(Register::CURRENT_EXCEPTION.index()).map(|(.., ty)| ty);
+    let (module, _, cx) = model.module();
+    let is_thrown = |name: NameId| cx[name].kind == NameKind::CurrentException;
+    cx.all_instructions(module).any(|instr| match cx[instr].kind {
+        InstrKind::Throw(value) => cx.type_of(value).ok() != usual,
+        kind => kind.places(cx).iter().any(|&place| matches!(cx[place], Clexp::Id(name, ty) if is_thrown(name) && Some(cx[ty]) != usual)),
+    })
 }
 
 impl State for Store {

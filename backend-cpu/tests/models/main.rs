@@ -58,7 +58,10 @@ fn large_switches_and_structs() {
         fn execute(n, x) {{
           var y: %i = x * wide.last;
           var v: %bv8;
-          switch n {{ {} default {{ v = get(n); }} }}
+          switch n {{ {} case 24 {{ goto L101; }} default {{ v = get(n); }} }}
+          L100: y = y / 3; {}
+          L101: y = y - 2;
+          jump y > 9 goto L100;
           wide.last = y + @unsigned::<64>(v);
           return y;
         }}",
@@ -68,8 +71,14 @@ fn large_switches_and_structs() {
         each(20, &|n| format!("case {} {{ r{n} = v; }}", n + n / 10)),
         each(24, &|n| {
             let sums = each(15, &|term| format!("y = (y + x) / {};", (n + term) % 31));
-            format!("case {n} {{ set(n, 0x{n:02X}); {sums} v = get(n - 1); }}")
+            // A loop with two ways in.
+            let (a, b) = (2 * n, 2 * n + 1);
+            let tail = format!(
+                "jump x < 0 goto L{b}; L{a}: y = y / 2; L{b}: y = y - 1; jump y > 9 goto L{a};"
+            );
+            format!("case {n} {{ set(n, 0x{n:02X}); {sums} v = get(n - 1); {tail} }}")
         }),
+        each(15, &|_| "y = (y + 1) / 2;".to_owned()),
     );
     let (mut interpreted, mut compiled) = engines(&text);
     for (n, x) in (-1..26).chain(0..26).zip([3, i64::MAX, -8].into_iter().cycle()) {

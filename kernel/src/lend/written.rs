@@ -85,7 +85,7 @@ impl<T: Plain> JibKernel<T> {
     }
 
     fn launch(&self, groups: u32, values: &[T]) -> Result<Arc<dyn Memory>> {
-        let size = values.len().saturating_mul(self.stride).max(4);
+        let size = values.len().max(1).saturating_mul(self.stride).max(4);
         Error::check_limit(
             "bytes in one buffer",
             size as u64,

@@ -3,8 +3,8 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{BlockArg, InstBuilder, Value};
-use jibe_interp::{Conversion, Entry, Meaning, Reach};
-use jibe_ir::{Builtin, Callee, Ctyp, CtypId};
+use jibe_interp::{Conversion, Entry, Library, Meaning, Reach};
+use jibe_ir::{Builtin, Callee, Ctyp, CtypId, Op};
 
 use super::{Heading, Translator, Words};
 use crate::model::runtime::{Helper, UnitId};
@@ -35,6 +35,14 @@ impl Translator<'_> {
             Meaning::Missing(failure) => self.slow_call(Operation::Fail(failure), &[], result),
             Meaning::Library(library, _) if library.reach == Reach::Registers => {
                 self.dereference(&arguments, result)
+            }
+            // As an operator, a comparison need not unpack all of its operands.
+            Meaning::Library(_, name)
+                if let (Some(op @ (Op::Eq | Op::Neq)), [a, b]) =
+                    (Library::operator(&name), &arguments[..])
+                    && a.layout == b.layout =>
+            {
+                self.operator(op, &arguments, result)
             }
             Meaning::Library(library, name) => {
                 let (cx, mut check) = (model.context(), None);

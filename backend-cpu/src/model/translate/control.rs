@@ -1,6 +1,5 @@
 //! Blocks, and the ways out of them.
 
-use std::ops::Bound::{Excluded, Unbounded};
 use std::rc::Rc;
 
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
@@ -38,9 +37,9 @@ impl Translator<'_> {
         arguments: &[Words],
     ) -> Option<()> {
         let body = &function.body;
-        let mut next = Some((start, self.block(body, start)));
-        self.jump(next?.1, arguments);
-        while let Some((block, own)) = next {
+        let first = self.block(body, start);
+        self.jump(first, arguments);
+        while let Some((block, own)) = self.pending.pop_first() {
             let data = &body.blocks[block];
             let layouts = self.layouts_of(body, &data.parameters);
             let parameters = self.enter(own, &layouts);
@@ -48,16 +47,12 @@ impl Translator<'_> {
             self.lent.clear();
             for (index, &node) in data.nodes.iter().enumerate() {
                 self.location = body[node].location.or(self.location);
+                self.vacate_row(function, &data.nodes[index..]);
                 let words = self.node(body, &data.nodes[index..])?;
                 self.values.insert(node, words);
             }
             self.location = data.exit.location.or(self.location);
             self.exit(function, block)?;
-            next = self
-                .blocks
-                .range((Excluded(block), Unbounded))
-                .next()
-                .map(|(&block, &own)| (block, own));
         }
         Some(())
     }
@@ -253,6 +248,7 @@ impl Translator<'_> {
         self.blocks.get(&block).copied().unwrap_or_else(|| {
             let layouts = self.layouts_of(body, &body.blocks[block].parameters);
             let own = self.block_for(&layouts);
+            self.pending.insert(block, own);
             *self.blocks.entry(block).or_insert(own)
         })
     }

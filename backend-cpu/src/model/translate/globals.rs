@@ -138,7 +138,12 @@ impl Translator<'_> {
     }
 
     /// Whether a conversion only checks for the length that a vector had before its update.
-    fn keeps_length(&self, body: &Body, update: ssa::Value, conversion: ssa::Value) -> bool {
+    pub(super) fn keeps_length(
+        &self,
+        body: &Body,
+        update: ssa::Value,
+        conversion: ssa::Value,
+    ) -> bool {
         let (model, original) = (&self.runtime.store.model, body[update].operands.first());
         let (cx, to) = (model.context(), body[conversion].ty);
         let check = model.conversion(cx[body[update].ty], cx[to]);

@@ -15,6 +15,7 @@ mod library;
 mod limbs;
 mod loose;
 mod memory;
+mod nested;
 mod node;
 mod register_files;
 mod vectors;
@@ -74,7 +75,11 @@ struct Translator<'f> {
     scratch: StackSlot,
     values: HashMap<ssa::Value, Words>,
     /// Those that something has jumped to.
-    blocks: BTreeMap<analysis::Block, Block>,
+    blocks: HashMap<analysis::Block, Block>,
+    /// Those among them that are still empty.
+    pending: BTreeMap<analysis::Block, Block>,
+    /// For each update that was begun early, its vector with a gap in it.
+    vacated: HashMap<ssa::Value, Words>,
     /// The counted words that registers are known to hold.
     lent: HashMap<Static, Value>,
 }
@@ -199,7 +204,7 @@ fn build(
     builder.switch_to_block(entry);
     let site = builder.append_block_param(unwind, I64);
     let parameters = builder.block_params(entry).to_vec();
-    let (marks, location, depth, slow, values, blocks, lent) = Default::default();
+    let (marks, location, depth, slow, values, blocks, pending, vacated, lent) = Default::default();
     let mut this = Translator {
         builder,
         runtime,
@@ -213,6 +218,8 @@ fn build(
         scratch,
         values,
         blocks,
+        pending,
+        vacated,
         lent,
     };
     this.builder.ensure_inserted_block();

@@ -18,7 +18,10 @@ impl Translator<'_> {
     pub(super) fn node(&mut self, body: &Body, nodes: &[ssa::Value]) -> Option<Words> {
         let node = &body[nodes[0]];
         let operands = node.operands.iter().map(|&operand| self.operand(body, operand));
-        let (operands, result) = (operands.collect::<Option<Vec<_>>>()?, self.layout(node.ty));
+        let (mut operands, result) = (operands.collect::<Option<Vec<_>>>()?, self.layout(node.ty));
+        if let Some(vector) = self.vacated.remove(&nodes[0]) {
+            operands[0] = vector;
+        }
         Some(match (node.kind, &operands[..]) {
             (NodeKind::Convert, [value]) => self.convert(value, body[node.operands[0]].ty, node.ty),
             (NodeKind::Op(op), _) => self.operator(op, &operands, result),

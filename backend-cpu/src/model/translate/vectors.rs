@@ -67,8 +67,8 @@ impl Translator<'_> {
 
     pub(super) fn element(&mut self, vector: &Words, index: Value) -> Option<Words> {
         let element = self.element_layout(vector.layout)?;
-        let offset = self.offset_of(vector, element, index);
-        let address = self.builder.ins().iadd(vector.counted[0], offset);
+        self.slow_unless_in(vector, index);
+        let address = self.address_in(vector.counted[0], element, index);
         Some(self.get(vector, element, address, ELEMENTS))
     }
 
@@ -83,17 +83,28 @@ impl Translator<'_> {
     ) -> Option<Words> {
         let element = self.element_layout(vector.layout)?;
         let new = self.coerce(new.clone(), element);
-        let offset = self.offset_of(vector, element, index);
+        self.slow_unless_in(vector, index);
         self.keep(vector);
+        Some(self.replace_element(vector, index, &new, destination))
+    }
+
+    /// The same for an index that is in range.
+    pub(super) fn replace_element(
+        &mut self,
+        vector: &Words,
+        index: Value,
+        new: &Words,
+        destination: Option<Static>,
+    ) -> Words {
         let shared = destination.and_then(|place| self.take(place, vector.counted[0]));
         let object = self.unshared(shared.unwrap_or(vector.counted[0]));
 
-        let address = self.builder.ins().iadd(object, offset);
-        let old = self.load(element, address, ELEMENTS);
-        self.put(&new, address, ELEMENTS);
+        let address = self.address_in(object, new.layout, index);
+        let old = self.load(new.layout, address, ELEMENTS);
+        self.put(new, address, ELEMENTS);
         self.own(&old);
         self.mark(Mark::Keep(object));
-        Some(Words::object(vector.layout, object))
+        Words::object(vector.layout, object)
     }
 
     /// Trades a share of an object for the only one of an equal object.
@@ -113,13 +124,17 @@ impl Translator<'_> {
         own
     }
 
-    /// In bytes, from the first element.
-    fn offset_of(&mut self, vector: &Words, element: LayoutId, index: Value) -> Value {
+    fn slow_unless_in(&mut self, vector: &Words, index: Value) {
         let length = self.load_word(vector.counted[0], LENGTH);
         let is_outside = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
         self.slow_if(is_outside);
+    }
+
+    /// That of an element, less the size of the header.
+    fn address_in(&mut self, object: Value, element: LayoutId, index: Value) -> Value {
         let stride = self.word(8 * self.size(element).words() as u64);
-        self.builder.ins().imul(index, stride)
+        let offset = self.builder.ins().imul(index, stride);
+        self.builder.ins().iadd(object, offset)
     }
 
     fn element_layout(&self, vector: LayoutId) -> Option<LayoutId> {

@@ -75,8 +75,8 @@ fn random_types_lie_as_glslang_has_them() {
     );
     let shader = format!(
         "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require\n{glsl}
-        struct All {{ {} bool last; }}; layout(std430, binding = 0) buffer B {{ All all; }};
-        void main() {{ all.last = true; }}",
+        struct All {{ {} bool last; }}; layout(std430, binding = 0) buffer B {{ All whole; }};
+        void main() {{ whole.last = true; }}",
         fields(|n, ty| format!("{} a{n};", ty.1))
     );
 
@@ -87,7 +87,7 @@ fn random_types_lie_as_glslang_has_them() {
         Command::new("glslangValidator").args(options).current_dir(&folder).output().unwrap();
     let report = String::from_utf8(output.stdout).unwrap();
     let mut expected =
-        Vec::from_iter(report.lines().filter(|line| line.starts_with("all.")).flat_map(|line| {
+        Vec::from_iter(report.lines().filter(|line| line.starts_with("whole.")).flat_map(|line| {
             let number =
                 |key| Some(line.split_once(key)?.1.split(',').next()?.parse::<u32>().unwrap());
             let (offset, stride) =
