@@ -82,7 +82,7 @@ fn random_types_lie_as_glslang_has_them() {
 
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("all.comp"), shader).unwrap();
-    let options = ["-V", "-q", "--reflection-all-block-variables", "all.comp"];
+    let options = ["-V", "-q", "--reflect-all-block-variables", "all.comp"];
     let output =
         Command::new("glslangValidator").args(options).current_dir(&folder).output().unwrap();
     let report = String::from_utf8(output.stdout).unwrap();
