@@ -69,23 +69,37 @@ pub fn speeds() -> Result<()> {
         ])?;
         row("`u32`s into a new buffer", 4, times[0], "vulkano", times[1]);
 
-        let own = Vec::from_iter(words.iter().map(|&n| Padded { tag: n, wide: u64::from(n) << 32 | 1, weight: !n }));
-        let theirs = Vec::from_iter(words.iter().map(|&n| PaddedForEncase { tag: n, wide: Pair([1, n]), weight: !n }));
+        let own = Vec::from_iter(words.iter().map(|&n| Padded {
+            tag: n,
+            wide: u64::from(n) << 32 | 1,
+            weight: !n,
+        }));
+        let theirs = Vec::from_iter(words.iter().map(|&n| PaddedForEncase {
+            tag: n,
+            wide: Pair([1, n]),
+            weight: !n,
+        }));
         let size = Padded::EXTENT.size;
-        let [mut encoded, mut encased, mut copied, source] = [(); 4].map(|()| vec![1; size * count]);
+        let [mut encoded, mut encased, mut copied, source] =
+            [(); 4].map(|()| vec![1; size * count]);
         let times = best_times(&mut [
             repeated(count, || {
-                let elements = black_box(&own).iter().zip(encoded.chunks_exact_mut(Padded::EXTENT.size));
+                let elements =
+                    black_box(&own).iter().zip(encoded.chunks_exact_mut(Padded::EXTENT.size));
                 elements.for_each(|(value, bytes)| value.encode(bytes, &mut HeapWriter::default()));
                 Ok(())
             }),
-            repeated(count, || Ok(encase::StorageBuffer::new(&mut encased[..]).write(black_box(&theirs))?)),
+            repeated(count, || {
+                Ok(encase::StorageBuffer::new(&mut encased[..]).write(black_box(&theirs))?)
+            }),
             repeated(count, || Ok(black_box(&mut copied).copy_from_slice(black_box(&source)))),
             repeated(count, || Ok(own.as_slice().move_to(&device).map(drop)?)),
             repeated(count, || harness.write_new(&source).map(drop)),
         ])?;
         // Encase skips padding, and Jibe writes zeros there.
-        let fields = |bytes: &[u8]| Vec::from_iter(bytes.chunks(size).map(|it| [&it[..4], &it[8..20]].concat()));
+        let fields = |bytes: &[u8]| {
+            Vec::from_iter(bytes.chunks(size).map(|it| [&it[..4], &it[8..20]].concat()))
+        };
         ensure!(fields(&encoded) == fields(&encased), "the two encodings differ");
         row("padded structs, encoded", size, times[0], "encase", times[1]);
         row("padded structs, encoded", size, times[0], "`memcpy`", times[2]);
@@ -96,11 +110,16 @@ pub fn speeds() -> Result<()> {
 
 /// A tenth of them fail, and a tenth panic.
 fn many_lends() -> Result<()> {
-    println!("\n| device | lends of 4 KiB | each | memory after 10,000 | at the end |\n|---|---|---|---|---|");
+    println!(
+        "\n| device | lends of 4 KiB | each | memory after 10,000 | at the end |\n|---|---|---|---|---|"
+    );
     for kind in [DeviceKind::Vulkan, DeviceKind::Cpu, DeviceKind::Interp] {
         let device = DeviceRequest { kind, ..Default::default() }.open()?;
-        let set = Map::new(&device, "set", |_, (all, index): (Mut<Vec<u32>>, Val<u32>)| all.at(index).update(|n| n + 1));
-        let (mut values, mut early, start) = (vec![0; 1024], String::new(), std::time::Instant::now());
+        let set = Map::new(&device, "set", |_, (all, index): (Mut<Vec<u32>>, Val<u32>)| {
+            all.at(index).update(|n| n + 1)
+        });
+        let (mut values, mut early, start) =
+            (vec![0; 1024], String::new(), std::time::Instant::now());
         for round in 0..100_000 {
             let lend = AssertUnwindSafe(|| {
                 values.lend_mut(&device, |loan| {
@@ -114,12 +133,21 @@ fn many_lends() -> Result<()> {
             }
         }
         ensure!(values[0] == 80_000, "{} lends took effect", values[0]);
-        println!("| {kind:?} | 100,000 | {:.1?} | {early} | {} |", start.elapsed() / 100_000, resident_memory()?);
+        println!(
+            "| {kind:?} | 100,000 | {:.1?} | {early} | {} |",
+            start.elapsed() / 100_000,
+            resident_memory()?
+        );
     }
     Ok(())
 }
 
 fn resident_memory() -> Result<String> {
     let status = std::fs::read_to_string("/proc/self/status")?;
-    Ok(status.lines().find_map(|line| line.strip_prefix("VmRSS:")).context("no VmRSS")?.trim().to_owned())
+    Ok(status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))
+        .context("no VmRSS")?
+        .trim()
+        .to_owned())
 }
