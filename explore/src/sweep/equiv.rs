@@ -28,9 +28,9 @@ impl Comparison {
         &self.subjects
     }
 
-    /// How many bits an input has.
-    pub fn input_bits(&self) -> u32 {
-        self.lowered.input_bits
+    /// What runs on the device.
+    pub fn lowered(&self) -> &Lowered {
+        &self.lowered
     }
 
     /// Counts the inputs on which they differ, by pair of constructors. No row means no difference.

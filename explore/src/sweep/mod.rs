@@ -32,8 +32,8 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use jibe_kernel::DeviceRef;
-pub use jibe_passes::lower::{Detail, Effort, LowerError, Outcome, Subject};
-use jibe_passes::lower::{Lowered, lower};
+use jibe_passes::lower::lower;
+pub use jibe_passes::lower::{Detail, Effort, LowerError, Lowered, Outcome, Subject};
 pub use num_bigint::BigUint;
 
 pub use self::equiv::Comparison;
@@ -160,9 +160,9 @@ impl Sweep {
         &self.subject
     }
 
-    /// How many bits an input has.
-    pub fn input_bits(&self) -> u32 {
-        self.lowered.input_bits
+    /// What runs on the device.
+    pub fn lowered(&self) -> &Lowered {
+        &self.lowered
     }
 
     /// Counts the results.
@@ -183,7 +183,7 @@ impl Sweep {
         let inputs = Inputs { pattern: Some(row.cover.clone()), ..options.inputs.clone() };
         list::list(
             &self.lowered,
-            &Space::new(self.input_bits(), &inputs)?,
+            &Space::new(self.lowered.input_bits, &inputs)?,
             row,
             device,
             options,

@@ -135,7 +135,7 @@ impl Reader<'_, '_> {
                 let kind = self.walk.kind_of(whole);
                 return self.parts(kind, &types, depth + 1);
             }
-            _ => return Err(format!("a {} cannot have a fixed width", cx.display(ty))),
+            _ => return Err(format!("they hold a {}, which has no fixed width", cx.display(ty))),
         };
         Ok((datum, Flag::Known(true)))
     }

@@ -12,6 +12,7 @@ use super::form::{Form, PartsKind};
 use super::subject::Subject;
 use super::symbols::{Symbol, Symbols};
 use super::words::{Emitter, Word};
+use super::{LowerError, Walked};
 use crate::tree::rewrite_routines;
 use crate::{Interface, Optimiser, optimise, ssa};
 
@@ -28,6 +29,8 @@ pub struct Lowered {
     pub result_widths: Vec<u32>,
     /// Whether some inputs may take much longer than others.
     pub has_loops: bool,
+    /// Why some value that nothing needs is not computed, if computing it might have failed.
+    pub unchecked: Option<LowerError>,
     form: Form,
     symbols: Symbols,
 }
@@ -65,13 +68,8 @@ impl Lowered {
     /// The first word of the result for a number that stands for no arguments.
     pub const NO_INPUT: u32 = Symbol::NO_INPUT.0;
 
-    pub(super) fn new(
-        cx: Context,
-        e: Emitter,
-        symbols: Symbols,
-        input_bits: u32,
-        result: &Datum,
-    ) -> Self {
+    pub(super) fn new(cx: Context, e: Emitter, symbols: Symbols, walked: Walked) -> Self {
+        let Walked { input_bits, result, unchecked } = walked;
         let (has_loops, word) = (e.has_loops(), e.word);
         let mut b = Builder::extending(cx, None);
         let (words, empty) = (b.list(result.words.iter().map(|_| word)), b.list([]));
@@ -92,7 +90,8 @@ impl Lowered {
 
         let symbol_bits = symbols.all().len().next_power_of_two().ilog2();
         let (result_widths, form) = (result.form.widths(symbol_bits), result.form.clone());
-        Self { cx, module, input_bits, result_widths, has_loops, form, symbols }
+        let unchecked = unchecked.map(|flaw| LowerError::clone(&flaw.0));
+        Self { cx, module, input_bits, result_widths, has_loops, unchecked, form, symbols }
     }
 
     /// How many words an input has.

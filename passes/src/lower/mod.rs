@@ -38,7 +38,7 @@ use jibe_interp::Frame;
 use jibe_ir::Context;
 
 use self::datum::Datum;
-use self::form::{Form, PartsKind};
+use self::form::{Flaw, Form, PartsKind};
 pub use self::form::{MAX_BITS, MAX_WORDS};
 use self::joins::Loops;
 pub use self::joins::MAX_ROUNDS;
@@ -72,7 +72,8 @@ pub fn lower(subject: &mut Subject, detail: Detail) -> Result<Lowered, LowerErro
         until_loops_fit(|e, symbols, [loops]| {
             let mut walk = Walk::new(e, symbols, loops, subject);
             let input = walk.input()?;
-            Ok((input.width, walk.outcome(&input, detail)?))
+            let result = walk.outcome(&input, detail)?;
+            Ok(Walked { input_bits: input.width, result, unchecked: walk.unchecked })
         })
     })
 }
@@ -88,10 +89,12 @@ pub fn lower_comparison(
             let mut walk = Walk::new(e, symbols, left_loops, left);
             let input = walk.input()?;
             let first = walk.outcome(&input, Detail::Value)?;
+            let unchecked = walk.unchecked;
             let mut walk = Walk::new(e, symbols, right_loops, right);
             let same_input = walk.input_like(&input, left)?;
             let second = walk.outcome(&same_input, Detail::Value)?;
-            Ok((input.width, e.comparison([&first, &second], detail)))
+            let result = e.comparison([&first, &second], detail);
+            Ok(Walked { input_bits: input.width, result, unchecked: unchecked.or(walk.unchecked) })
         })
     })
 }
@@ -113,9 +116,15 @@ fn with_retry<const N: usize>(
     })
 }
 
-/// `build` gives the width of the input, and the result.
+/// What a walk leaves beside its code.
+struct Walked {
+    input_bits: u32,
+    result: Datum,
+    unchecked: Option<Flaw>,
+}
+
 fn until_loops_fit<const N: usize>(
-    build: impl Fn(&Emitter, &mut Symbols, &mut [Loops; N]) -> Result<(u32, Datum), LowerError>,
+    build: impl Fn(&Emitter, &mut Symbols, &mut [Loops; N]) -> Result<Walked, LowerError>,
 ) -> Result<Lowered, LowerError> {
     let (mut symbols, mut loops) = (Symbols::default(), [(); N].map(|()| Loops::default()));
     loop {
@@ -124,8 +133,7 @@ fn until_loops_fit<const N: usize>(
         let built = build(&emitter, &mut symbols, &mut loops);
         // A refusal may come of a form that was too narrow.
         if loops.iter_mut().map(Loops::take_widened).max() != Some(true) {
-            let (input_bits, result) = built?;
-            return Ok(Lowered::new(cx, emitter, symbols, input_bits, &result));
+            return Ok(Lowered::new(cx, emitter, symbols, built?));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The nodes of a body: parts, conversions, registers and calls.
 
-use jibe_interp::{Conversion, Failure, wrong_constructor};
+use jibe_interp::{Conversion, Failure, Reach, wrong_constructor};
 use jibe_ir::{Callee, Ctyp, CtypId, IdentId};
 
 use super::datum::Datum;
@@ -77,6 +77,13 @@ impl Walk<'_> {
         }
     }
 
+    pub(super) fn may_fail(&self, node: &Node) -> bool {
+        let Kind::Call(Callee::Function(name) | Callee::Extern(_, name), _) = node.kind else {
+            return !node.is_safe;
+        };
+        !matches!(self.subject.target(name), Some(Target::Library(it, _)) if it.reach == Reach::Total)
+    }
+
     /// Operators and externs compute without bounds, and then their results are held to a type.
     fn checked(&mut self, result: Datum, ty: Ctyp) -> Step<Datum> {
         if let Form::Bits(width) | Form::Int(width) = result.form {
@@ -98,7 +105,7 @@ impl Walk<'_> {
             let convert = |(part, conversion): (&Datum, Option<_>)| match conversion
                 .map_or(Ok(part.clone()), |it| self.convert(part, it))
             {
-                Err(Halt::Unfixed(flaw)) => Ok(Datum::zeros(Form::Unfixed(flaw))),
+                Err(Halt::Unfixed(flaw)) => Ok(self.skip(flaw, true)),
                 other => other,
             };
             let parts = parts.iter().zip(conversions).map(convert).collect::<Step<Vec<_>>>()?;

@@ -55,6 +55,8 @@ pub(super) struct Walk<'a> {
     pub(super) calls: Vec<Call>,
     /// The paths that have ended, each with its outcome.
     endings: Vec<Arrival>,
+    /// The first value that might have failed, had it been computed.
+    pub(super) unchecked: Option<Flaw>,
     steps: usize,
 }
 
@@ -85,7 +87,18 @@ impl<'a> Walk<'a> {
         subject: &'a Subject,
     ) -> Self {
         let (state, initial, calls, endings) = Default::default();
-        Self { e, symbols, loops, subject, state, initial, calls, endings, steps: 0 }
+        Self {
+            e,
+            symbols,
+            loops,
+            subject,
+            state,
+            initial,
+            calls,
+            endings,
+            unchecked: None,
+            steps: 0,
+        }
     }
 
     /// Calls the function, and gives a union of the ways in which that ends.
@@ -207,6 +220,12 @@ impl<'a> Walk<'a> {
         Err(Halt::Refused(self.flaw(problem)))
     }
 
+    /// Stands in for a value that is not computed.
+    pub(super) fn skip(&mut self, flaw: Flaw, may_fail: bool) -> Datum {
+        self.unchecked = self.unchecked.take().or(may_fail.then(|| flaw.clone()));
+        Datum::zeros(Form::Unfixed(flaw))
+    }
+
     /// Counts work towards the limit.
     pub(super) fn spend(&mut self, steps: usize) -> Step<()> {
         self.steps += steps;
@@ -310,7 +329,7 @@ impl Walk<'_> {
             self.calls.last_mut().into_iter().for_each(|call| call.node = Some(value));
             let operands = self.data(progress, &node.operands)?;
             let datum = match self.node(body, node, &operands) {
-                Err(Halt::Unfixed(flaw)) => Datum::zeros(Form::Unfixed(flaw)),
+                Err(Halt::Unfixed(flaw)) => self.skip(flaw, self.may_fail(node)),
                 other => other?,
             };
             self.spend(1 + datum.words.len() / 16)?;

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use jibe::DeviceRequest;
-use jibe::explore::sweep::{self, BigUint, Comparison, Effort, Error, Evaluator, Options, Subject};
-use jibe::kernel::{DeviceRef, Shape};
+use jibe::explore::sweep::{
+    self, BigUint, Comparison, Effort, Error, Evaluator, Lowered, Options, Subject,
+};
+use jibe::kernel::{DeviceRef, Error as DeviceError, Failure, Shape};
 use jibe::vulkan::Shader;
 use signal_hook::consts::TERM_SIGNALS;
 
@@ -27,6 +29,10 @@ impl From<Error> for Stop {
             }
             Error::TooManyRows => {
                 "\nnote: narrow --range or --pattern, or count by less with --by".to_owned()
+            }
+            Error::Device(DeviceError::Failed { failure: Failure::LoopCutShort, .. }) => {
+                let advice = "`--device cpu` runs loops of any length that a sweep allows";
+                return Self::Message(format!("{}\nnote: {advice}", Failure::LoopCutShort));
             }
             _ => String::new(),
         };
@@ -49,6 +55,7 @@ pub fn compile(options: &Compile, diagnostics: &mut Diagnostics) -> Result<(), S
         .map_err(|error| Stop::Message(output::cannot_write(path, &error)))?;
 
     let (mut out, lowered) = (terminal::stdout(), evaluator.lowered());
+    warn_of_unchecked(lowered, diagnostics);
     let (taken, given) = (lowered.input_words(), lowered.result_widths.len());
     writeln!(out, "{}: {} as a compute shader", shown(path), evaluator.subject().heading())?;
     writeln!(
@@ -78,8 +85,8 @@ pub fn compile(options: &Compile, diagnostics: &mut Diagnostics) -> Result<(), S
 pub fn sweep(options: &Sweep, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
     let subject = only_subject(&options.function, diagnostics)?;
     let sweep = sweep::Sweep::new(subject, options.by.into()).map_err(Error::from)?;
-    let (subject, bits) = (sweep.subject(), sweep.input_bits());
-    let job = Job::new(&options.search, bits, diagnostics)?;
+    let (subject, bits) = (sweep.subject(), sweep.lowered().input_bits);
+    let job = Job::new(&options.search, sweep.lowered(), diagnostics)?;
     let tally = job.run(|device, options| sweep.run(device, options))?;
 
     let mut out = terminal::stdout();
@@ -116,7 +123,7 @@ pub fn equiv(options: &Equiv, diagnostics: &mut Diagnostics) -> Result<(), Stop>
     };
     let subjects = [side(Side::Left, &options.left)?, side(Side::Right, &options.right)?];
     let mut comparison = Comparison::new(subjects).map_err(Error::from)?;
-    let job = Job::new(&options.search, comparison.input_bits(), diagnostics)?;
+    let job = Job::new(&options.search, comparison.lowered(), diagnostics)?;
     let tally = job.run(|device, options| comparison.run(device, options))?;
 
     let mut lowest = None;
@@ -135,6 +142,12 @@ pub fn equiv(options: &Equiv, diagnostics: &mut Diagnostics) -> Result<(), Stop>
         diagnostics.error("the functions differ");
     }
     Ok(())
+}
+
+fn warn_of_unchecked(lowered: &Lowered, diagnostics: &Diagnostics) {
+    if let Some(why) = &lowered.unchecked {
+        diagnostics.warning(format_args!("an unused value is taken not to fail, since {why}"));
+    }
 }
 
 fn unless_interrupted(rest: Option<Range<BigUint>>) -> Result<(), Stop> {
@@ -177,7 +190,13 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(search: &'a Search, bits: u32, diagnostics: &'a Diagnostics) -> Result<Self, Stop> {
+    fn new(
+        search: &'a Search,
+        lowered: &Lowered,
+        diagnostics: &'a Diagnostics,
+    ) -> Result<Self, Stop> {
+        warn_of_unchecked(lowered, diagnostics);
+        let bits = lowered.input_bits;
         let count = u64::try_from(search.inputs().count(bits)?).unwrap_or(u64::MAX);
         let request = DeviceRequest {
             kind: search.device.into(),

@@ -143,6 +143,7 @@ fn a_failure_is_the_result_of_its_input_and_each_call_has_its_own_registers() {
           return (count / (x | 0x00)) & count at "a.sail":6:2-6:9;
         }"#,
     );
+    assert!(sweep.lowered().unchecked.is_some());
     on_three_devices(|device| {
         assert_eq!(
             counts(&sweep, &sweep.run(device, &Options::default()).unwrap()),

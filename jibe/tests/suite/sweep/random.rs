@@ -42,6 +42,9 @@ fn what_is_lowered_of_random_programs_gives_the_interpreters_results() {
             let effort = [Effort::Full, Effort::None][seed as usize % 2];
             let Ok(subject) = Subject::new(model(), &setup, name, effort) else { continue };
             let Ok(evaluator) = Evaluator::new(subject) else { continue };
+            if evaluator.lowered().unchecked.is_some() {
+                continue;
+            }
             let (mut rng, bits) = (fastrand::Rng::with_seed(seed), evaluator.lowered().input_bits);
             let inputs =
                 Vec::from_iter((0..bits.clamp(1, 6)).map(|_| random_input(&mut rng, bits)));

@@ -65,7 +65,7 @@ fn each_reason_is_given() {
     check(
         r#"val f: (%bv8, %i) -> %bv8 fn f(x, n) { return x at "a.sail":1:0-1:9; }"#,
         expect![[r#"
-        the inputs of `f(%bv8, %i)` cannot be counted: a %i cannot have a fixed width
+        the inputs of `f(%bv8, %i)` cannot be counted: they hold a %i, which has no fixed width
           in `f` at a.sail:1:1"#]],
     );
     check(
