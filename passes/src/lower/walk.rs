@@ -253,14 +253,21 @@ impl Walk<'_> {
         let is_again = |call: &Call| {
             call.function == function && call.arguments.iter().zip(arguments).all(is_alike)
         };
-        if self.calls.len() == MAX_DEPTH || self.calls.iter().any(is_again) {
-            let (function, mut calls) =
-                (self.subject.spelling(function), self.flaw(String::new()).0.calls.clone());
-            calls.dedup();
-            let problem = format!(
-                "{function} recurses, and constants do not end that within {MAX_DEPTH} calls"
+        let is_endless = self.calls.iter().any(is_again);
+        if is_endless || self.calls.len() == MAX_DEPTH {
+            let function = self.subject.spelling(function);
+            let mut error = LowerError::clone(
+                &self
+                    .flaw(match is_endless {
+                        true => format!("{function} recurses, and no constant ends that"),
+                        false => format!(
+                            "{function} is called within {MAX_DEPTH} other calls, the limit"
+                        ),
+                    })
+                    .0,
             );
-            return Err(Halt::Refused(Flaw(LowerError { problem, calls }.into())));
+            error.calls.dedup();
+            return Err(Halt::Refused(Flaw(error.into())));
         }
         let (node, name, location) = Default::default();
         self.calls.push(Call { function, arguments: arguments.to_vec(), node, name, location });

@@ -59,7 +59,7 @@ fn each_reason_is_given() {
         r#"val f: (%bv8) -> %bv8
         fn f(x) { if x != 0x00 { x = f(x >> 0x1) at "a.sail":2:0-2:9; } return x + 0x01; }"#,
         expect![[r#"
-            `f` recurses, and constants do not end that within 100 calls
+            `f` recurses, and no constant ends that
               in `f` at a.sail:2:1"#]],
     );
     check(
@@ -74,6 +74,23 @@ fn each_reason_is_given() {
             nothing implements the extern "device_id"; give it a result with `--stub device_id=VALUE`
               in `f` at a.sail:1:1"#]],
     );
+}
+
+#[test]
+fn a_recursion_that_constants_end_is_unfolded_up_to_a_limit() {
+    let calling = |depth| {
+        subject(&format!(
+            "val down: (%i64, %bv8) -> %bv8
+            fn down(n, x) {{ if n > 0 {{ x = down(n - 1, x + x); }} return x; }}
+            val f: (%bv8) -> %bv8
+            fn f(x) {{ x = down({depth}, x); return x; }}"
+        ))
+    };
+    let sweep = Sweep::new(calling(7), Detail::Value).unwrap();
+    let tally = sweep.run(&cpu(Shape::CPU), &Options::default()).unwrap();
+    assert_eq!(counts(&sweep, &tally), "0x00 128, 0x80 128");
+    let refusal = Sweep::new(calling(1000), Detail::Value).err().unwrap();
+    assert_eq!(refusal.problem, "`down` is called within 100 other calls, the limit");
 }
 
 #[test]
