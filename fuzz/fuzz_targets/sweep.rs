@@ -14,4 +14,6 @@ static DEVICES: LazyLock<[DeviceRef; 3]> = LazyLock::new(|| {
         .map(|kind| DeviceRequest { kind, ..DeviceRequest::default() }.open().unwrap())
 });
 
-libfuzzer_sys::fuzz_target!(|seed: u64| _ = differential::check_random_function(seed, &*DEVICES));
+libfuzzer_sys::fuzz_target!(|seed: u64| {
+    differential::check_random_function(seed, &*DEVICES);
+});

@@ -13,7 +13,7 @@ use jibe_passes::lower::Lowered;
 use num_bigint::BigUint;
 
 use super::evaluate::{call, kernel_for};
-use super::pace::{Pacer, Slice, busy_groups};
+use super::pace::{Pacer, Slice};
 use super::space::{Space, Spreader, WINDOW_BITS};
 use super::table::{Keys, Table, Totals, TotalsParts};
 use super::{Error, MAX_ROWS, Options, Row, Tally};
@@ -40,7 +40,7 @@ pub(super) fn tally(
 ) -> Result<Tally<()>, Error> {
     let space = Space::new(lowered.input_bits, &options.inputs)?;
     let mut counter = Counter::new(lowered, &space, device);
-    let mut pacer = Pacer::new(&space, options, lowered, device.shape(), 1 << (WINDOW_BITS - 1));
+    let mut pacer = Pacer::new(&space, options, lowered, 1 << (WINDOW_BITS - 1));
     let mut sums = HashMap::<Vec<u32>, Sum>::new();
     while let Some(window) = pacer.window() {
         let start = pacer.next.clone();
@@ -107,6 +107,8 @@ struct Counter {
     kernel: Kernel<Parameters>,
     keys: Keys,
     entries: u32,
+    /// The inputs of an invocation that are worth starting one for, and the most that it gets.
+    least_steps: u32,
     most_steps: u32,
 }
 
@@ -125,7 +127,8 @@ impl Counter {
             has_loops: lowered.has_loops,
         };
         let kernel = kernel_for(lowered, device, "count", move |parameters| plan.trace(parameters));
-        Self { kernel, keys, entries, most_steps: MAX_STEPS }
+        let least_steps = if lowered.has_loops { 4 } else { 256 };
+        Self { kernel, keys, entries, least_steps, most_steps: MAX_STEPS }
     }
 
     /// The table of what the pacer allows of a window.
@@ -163,7 +166,8 @@ impl Counter {
     fn groups_for(&self, count: u32) -> u32 {
         let shape = self.kernel.device().shape();
         let all = count.div_ceil(shape.group_size).max(1);
-        let busy = busy_groups(shape).min(all);
+        // The wider its workgroups, the more of them a device runs at once.
+        let busy = (16 * shape.group_size).max(64).min(all.div_ceil(self.least_steps));
         all.div_ceil(self.most_steps).max(busy).next_power_of_two()
     }
 }

@@ -38,8 +38,7 @@ pub(super) fn list(
 
     // The sweep that gave the row has covered these inputs in time.
     let options = Options { time_limit: std::time::Duration::MAX, ..options.clone() };
-    let (mut pacer, mut left) =
-        (Pacer::new(space, &options, lowered, device.shape(), MAX_COUNT), row.count);
+    let (mut pacer, mut left) = (Pacer::new(space, &options, lowered, MAX_COUNT), row.count);
     while let Some(window) = pacer.window() {
         let base = Buffer::from_slice(device, &space.base(&window))?;
         let (start, marks) = pacer.step(|Slice { start, count }| {

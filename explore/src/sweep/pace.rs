@@ -3,24 +3,20 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use jibe_kernel::Shape;
 use jibe_passes::lower::Lowered;
 use num_bigint::BigUint;
 
 use super::space::{Space, WINDOW_BITS};
 use super::{Error, Options};
 
-/// A launch grows until it takes this long. A desktop's driver allows two seconds.
+/// A launch grows until it takes this long.
 const LAUNCH_TIME: Duration = Duration::from_millis(25);
-/// The whole time is estimated after this much of it.
-const TRIAL_TIME: Duration = Duration::from_millis(400);
+/// None that took longer than this grows. A desktop's driver allows two seconds.
+const MAX_TIME: Duration = Duration::from_millis(250);
+/// The whole time is estimated once so many launches have had their full size.
+const TRIAL_LAUNCHES: u32 = 4;
 
 const FIRST_COUNT: u32 = 1 << 8;
-
-/// The wider its workgroups, the more of them a device runs at once.
-pub(super) fn busy_groups(shape: Shape) -> u32 {
-    (16 * shape.group_size).max(32)
-}
 
 /// So many indices of one window.
 #[derive(Clone, Copy)]
@@ -35,12 +31,40 @@ pub(super) struct Pacer<'a> {
     /// The first index that is not done.
     pub(super) next: BigUint,
     pub(super) time: Duration,
+    size: Size,
+}
+
+/// How many inputs a launch gets.
+struct Size {
     count: u32,
-    /// So many inputs keep the device busy. Fewer may take just as long.
-    busy: u32,
     most: u32,
     /// What the count is multiplied by. Loops make the past a poorer guide.
     growth: u32,
+    /// In inputs a second. A launch that was held up says little.
+    best_rate: f64,
+    /// How many launches have not led to a larger one.
+    steady: u32,
+}
+
+impl Size {
+    fn learn(&mut self, count: u32, taken: Duration) {
+        let rate = f64::from(count) / taken.as_secs_f64().max(f64::MIN_POSITIVE);
+        // While more inputs take hardly longer, the time is overhead, or the device is not full.
+        let allowed = if rate > 1.5 * self.best_rate { MAX_TIME } else { LAUNCH_TIME };
+        self.best_rate = self.best_rate.max(rate);
+        if taken < allowed && count == self.count && count < self.most {
+            self.count = count.saturating_mul(self.growth).min(self.most);
+            return;
+        }
+        self.steady += 1;
+        if taken > MAX_TIME && self.best_rate > 2.0 * rate {
+            self.count = (self.count / 4).max(FIRST_COUNT);
+        }
+    }
+
+    fn is_settled(&self) -> bool {
+        self.steady >= TRIAL_LAUNCHES
+    }
 }
 
 impl<'a> Pacer<'a> {
@@ -49,12 +73,11 @@ impl<'a> Pacer<'a> {
         space: &'a Space,
         options: &'a Options<'a>,
         lowered: &Lowered,
-        shape: Shape,
         most: u32,
     ) -> Self {
         let (next, growth) = (space.indices.start.clone(), if lowered.has_loops { 2 } else { 4 });
-        let busy = busy_groups(shape).saturating_mul(shape.group_size);
-        Self { space, options, next, busy, time: Duration::ZERO, count: FIRST_COUNT, most, growth }
+        let size = Size { count: FIRST_COUNT, most, growth, best_rate: 0.0, steady: 0 };
+        Self { space, options, next, time: Duration::ZERO, size }
     }
 
     /// The window that comes next, unless the work is over.
@@ -70,21 +93,17 @@ impl<'a> Pacer<'a> {
     ) -> Result<T, Error> {
         let start = self.next.iter_u32_digits().next().unwrap_or(0) % (1 << WINDOW_BITS);
         let left = u32::try_from(&self.space.indices.end - &self.next).unwrap_or(u32::MAX);
-        let count = self.count.min(left).min((1 << WINDOW_BITS) - start);
+        let count = self.size.count.min(left).min((1 << WINDOW_BITS) - start);
         let begun = Instant::now();
         let result = launch(Slice { start, count })?;
-        let (taken, before) = (begun.elapsed(), self.time);
+        let taken = begun.elapsed();
         self.next += count;
         self.time += taken;
         self.options.progress.inspect(|progress| progress(count.into()));
 
-        let allowed = if count < self.busy { 4 * LAUNCH_TIME } else { LAUNCH_TIME };
-        if taken < allowed && count == self.count {
-            self.count = count.saturating_mul(self.growth).min(self.most);
-        } else if taken > 8 * LAUNCH_TIME {
-            self.count = (self.count / 4).max(1);
-        }
-        if before < TRIAL_TIME && self.time >= TRIAL_TIME {
+        let was_settled = self.size.is_settled();
+        self.size.learn(count, taken);
+        if self.size.is_settled() && !was_settled {
             self.check_estimate()?;
         }
         Ok(result)
@@ -92,8 +111,7 @@ impl<'a> Pacer<'a> {
 
     fn check_estimate(&self) -> Result<(), Error> {
         let indices = &self.space.indices;
-        let (inputs, done) = (&indices.end - &indices.start, &self.next - &indices.start);
-        let rate = approximately(&done) / self.time.as_secs_f64();
+        let (inputs, rate) = (&indices.end - &indices.start, self.size.best_rate);
         let (seconds, limit) =
             (approximately(&inputs) / rate, self.options.time_limit.as_secs_f64());
         if seconds <= limit || self.next == indices.end {
@@ -120,5 +138,19 @@ pub(super) fn roughly(seconds: f64) -> String {
     match seconds / length {
         amount @ 1e6.. => format!("{amount:.0e} {unit}"),
         amount => format!("{amount:.0} {unit}"),
+    }
+}
+
+#[test]
+fn launches_grow_past_their_overhead_and_stay_short() {
+    for (overhead, rate) in [(1e-4, 5e10), (0.2, 1e5), (0.0, 1e3), (0.03, 1e8)] {
+        let mut size =
+            Size { count: FIRST_COUNT, most: 1 << 30, growth: 4, best_rate: 0.0, steady: 0 };
+        while !size.is_settled() {
+            let seconds = overhead + f64::from(size.count) / rate;
+            assert!(seconds < 1.0, "{seconds} s at {rate}");
+            size.learn(size.count, Duration::from_secs_f64(seconds));
+        }
+        assert!(size.best_rate > rate / 4.0, "{} of {rate}", size.best_rate);
     }
 }
