@@ -1,13 +1,16 @@
-//! The part of C's rules that most text needs: slashes, stars and newlines.
+//! The part of C's rules that most text needs: comments, and literals that hold no surprise.
 //!
-//! Text is *plain* up to its first *suspect*: a quote, the opener of a comment that may lie in a
-//! header name, or a backslash other than that of a simple splice, as the lines of a macro have.
+//! Text is *plain* up to its first *suspect*:
+//! - a backslash, unless it makes a simple splice or escapes nothing that matters;
+//! - a `"` that may open or close a raw string;
+//! - a `'` in code that may be a digit separator;
+//! - an opener that may lie in a header name.
 
-use jibe_kernel::{ByteSet, Val, Var, Word, leave_if, repeat, when};
+use jibe_kernel::{ByteSet, Val, Var, Word, if_else, leave_if, repeat, when};
 
 use super::State;
 use crate::batch::Tile;
-use crate::bits::{Run, after, first, last, only_if, run};
+use crate::bits::{after, first, last, only_if, run};
 
 /// A word that is read as if it were plain. The byte before it must be plain too, or no delimiter.
 #[derive(Clone, Copy)]
@@ -16,13 +19,23 @@ pub(crate) struct Plain<W> {
     pub(crate) word: Val<u32>,
 }
 
+/// What [`Plain::read`] finds. It holds up to the first suspect.
+pub(crate) struct Reading<W> {
+    /// As [`super::Walked::comments`] gives them.
+    pub(crate) comments: (Val<W>, Val<W>),
+    pub(crate) slashes: Val<W>,
+    pub(crate) closes_block: Val<W>,
+    pub(crate) quotes: Val<W>,
+    pub(crate) suspects: Val<W>,
+}
+
 impl<W: Word> Plain<W> {
     /// Where it has any of these bytes.
     pub(crate) fn has(self, bytes: &[u8]) -> Val<W> {
         self.tile.text.classify(self.word, [ByteSet::of(bytes)])[0]
     }
 
-    /// Whether it is plain, and has no slash and no splice.
+    /// Whether it is plain, and has no slash, no quote and no splice.
     pub(crate) fn is_quiet(self) -> Val<bool> {
         self.has(b"\"'/\\").none()
     }
@@ -34,90 +47,161 @@ impl<W: Word> Plain<W> {
 
     /// What would end any of these states, other than a block comment.
     pub(crate) fn ends_of(self, states: Val<u32>) -> Val<W> {
-        self.newlines() | only_if((states & State::Header.bit()).any(), self.has(b">"))
+        let own = [(State::String, b"\""), (State::Char, b"'"), (State::Header, b">")];
+        own.into_iter().fold(self.newlines(), |ends, (state, closer)| {
+            ends | only_if((states & state.bit()).any(), self.has(closer))
+        })
     }
 
-    /// Its delimiters, and its suspects.
-    pub(crate) fn read(self) -> (Delimiters<W>, Val<W>) {
-        let [slashes, stars, newlines, quotes, backslash] = self
-            .tile
-            .text
-            .classify(self.word, [b"/".as_slice(), b"*", b"\n\r", b"\"'", b"\\"].map(ByteSet::of));
+    /// Takes `state` past the word.
+    pub(crate) fn read(self, state: Var<u32>) -> Reading<W> {
+        let sets = [b"/".as_slice(), b"*", b"\n\r", b"\"'\\"].map(ByteSet::of);
+        let [slashes, stars, newlines, rare] = self.tile.text.classify(self.word, sets);
         let previous = self.tile.text.byte(self.word * W::BITS - 1);
-        let after = |marks: Val<W>, byte: u8| (marks << 1) | previous.eq(u32::from(byte)).to_word();
-        let (after_slash, after_star) = (after(slashes, b'/'), after(stars, b'*'));
-        let delimiters = Delimiters {
-            slashes,
-            openers: (slashes | stars) & after_slash,
-            closes_line: newlines & !(backslash << 1),
-            closes_block: slashes & after_star,
-        };
+        let follow =
+            |marks: Val<W>, byte: u8| (marks << 1) | previous.eq(u32::from(byte)).to_word();
+        let (after_slash, after_star) = (follow(slashes, b'/'), follow(stars, b'*'));
+        let (opens_line, opens_block) = (slashes & after_slash, stars & after_slash);
+        let closes_block = slashes & after_star;
+        let [opened, inside, quotes, apostrophes, separators, suspects] =
+            [W::ZERO; 6].map(Var::<W>::new);
+        let closes_line = Var::<W>::new(newlines);
 
-        let suspects = Var::<W>::new(quotes);
-        let within_lines = delimiters.openers & !(delimiters.closes_line << 2);
-        when(within_lines.any(), || {
-            let in_angles = |enters| within_lines & self.in_angles(enters).visited;
-            when(in_angles(W::ONE.into()).any(), || {
-                let before = Self { word: self.word - 1, ..self }.in_angles(W::ONE.into());
-                suspects.update(|others| others | in_angles(before.leaves));
+        // Where each line ends in code, all lines can be read at once.
+        let line_comments = || {
+            let contents = run(opens_line, !newlines, state.get().eq(State::Line).to_word());
+            opened.set(opens_line & !contents.visited);
+            inside.set((opens_line | contents.visited) & !newlines);
+            state.set(contents.leaves.cast::<u32>() * State::Line);
+        };
+        let any_tokens = || {
+            when(rare.any(), || {
+                let backslashes = self.has(b"\\");
+                closes_line.set(newlines & !(backslashes << 1));
+                when(backslashes.any(), || {
+                    suspects.set(backslashes & !self.harmless_backslashes(after_slash | after_star))
+                });
+                when(rare.ne(backslashes), || {
+                    quotes.set(self.has(b"\""));
+                    apostrophes.set(rare ^ backslashes ^ quotes.get());
+                    separators.set(apostrophes.get() & !(self.has(b" \t(,=[") << 1));
+                    // A splice may lie between the `R` and the quote.
+                    let raw = follow(self.has(b"R"), b'R') | follow(newlines, b'\n');
+                    let delimited = |word: Self| (word.has(b")"), word.has(b" \n"));
+                    self.suspect_between(delimited, quotes.get(), suspects);
+                    suspects.update(|others| others | (quotes.get() & raw));
+                });
             });
+            let delimiters = Delimiters {
+                slashes,
+                openers: opens_line | opens_block,
+                closes_line: closes_line.get(),
+                closes_block,
+                quotes: quotes.get(),
+                apostrophes: apostrophes.get(),
+            };
+            let (own_opened, own_inside) = delimiters.walk(state);
+            opened.set(own_opened);
+            inside.set(own_inside);
+            suspects.update(|others| others | (own_opened & separators.get()));
+        };
+        let is_lines = (state.get() & !(State::Line as u32)).none() & (opens_block | rare).none();
+        if_else(is_lines, line_comments, any_tokens);
+
+        let within_lines = opened.get() & !(closes_line.get() << 2);
+        when(within_lines.any(), || {
+            let in_angles = |word: Self| (word.has(b"<"), word.has(b">") | word.newlines());
+            self.suspect_between(in_angles, within_lines, suspects);
         });
-        when(backslash.any(), || {
-            // A simple splice ends with its LF, before the word does, and cuts no delimiter.
-            let simple =
-                (self.has(b"\n") >> 1) & (!self.has(b"\r") >> 2) & !(after_slash | after_star);
-            suspects.update(|others| others | (backslash & !simple));
-        });
-        (delimiters, suspects.get())
+        Reading {
+            comments: (opened.get() & (slashes | stars), inside.get()),
+            slashes,
+            closes_block,
+            quotes: quotes.get(),
+            suspects: suspects.get(),
+        }
     }
 
-    /// The bytes after a `<` of their line, up to a `>`.
-    fn in_angles(self, enters: Val<W>) -> Run<W> {
-        run(self.has(b"<"), !(self.has(b">") | self.newlines()), enters)
+    /// Where a backslash would be plain: before a byte of this word that means nothing to it, or as
+    /// a simple splice, which ends with its LF before the word does, and cuts no delimiter.
+    fn harmless_backslashes(self, after_delimiter: Val<W>) -> Val<W> {
+        let splices = (self.has(b"\n") >> 1) & (!self.has(b"\r") >> 2) & !after_delimiter;
+        splices | (!(self.has(b" \t\x0B\x0C\n\r") | self.has(b"\"'\\")) >> 1)
+    }
+
+    /// Suspects the marks that may lie between a start and the next end, which `bounds` gives.
+    fn suspect_between(
+        self,
+        bounds: impl Fn(Self) -> (Val<W>, Val<W>),
+        marks: Val<W>,
+        suspects: Var<W>,
+    ) {
+        let (starts, ends) = bounds(self);
+        let between = |enters| marks & run(starts, !ends, enters).visited;
+        when(between(W::ONE.into()).any(), || {
+            let (starts, ends) = bounds(Self { word: self.word - 1, ..self });
+            suspects.update(|others| others | between(run(starts, !ends, W::ONE.into()).leaves));
+        });
     }
 }
 
 /// The [`Events`](super::Events) of a plain word.
 #[derive(Clone, Copy)]
-pub(crate) struct Delimiters<W> {
-    pub(crate) slashes: Val<W>,
+struct Delimiters<W> {
+    slashes: Val<W>,
+    /// Those of comments.
     openers: Val<W>,
     closes_line: Val<W>,
-    pub(crate) closes_block: Val<W>,
+    closes_block: Val<W>,
+    quotes: Val<W>,
+    apostrophes: Val<W>,
 }
 
 impl<W: Word> Delimiters<W> {
-    /// Takes `state` past the word, which with two kinds of token and no splice in a delimiter needs
-    /// little of a [`walk`](super::walk()). Gives what [`super::Walked::comments`] does.
-    pub(crate) fn walk(self, state: Var<u32>) -> (Val<W>, Val<W>) {
-        let is = |own: State| state.get().eq(own);
+    /// Takes `state` past the word, which with no number and no splice in a delimiter needs little of
+    /// a [`walk`](super::walk()). Gives the openers that count, and the comments from theirs on.
+    fn walk(self, state: Var<u32>) -> (Val<W>, Val<W>) {
         let visible = !State::is_joined(state.get()).to_word::<W>();
-        let in_code = state.get().lt(State::Line);
-        // The comment in hand begins at `from`, and ends at the first of `closers`.
-        let from = Var::<W>::new((!in_code).to_word::<W>());
-        let closers = is(State::Line).select::<W>(self.closes_line, self.closes_block & visible);
-        let closers = Var::<W>::new(only_if(!in_code, closers));
-        let code = Var::<W>::new(only_if(in_code, visible));
-        let [opened, inside] = [W::ZERO; 2].map(Var::<W>::new);
         state.update(State::unjoined);
+        let is = |own: State| state.get().eq(own);
+        let (was_inside, literals) =
+            (is(State::Line) | is(State::Block), self.quotes | self.apostrophes);
+        let code = Var::<W>::new(only_if(is(State::Code), W::ONES));
+        let of_line = self.closes_line
+            | only_if(is(State::String), self.quotes)
+            | only_if(is(State::Char), self.apostrophes);
+        let closers = is(State::Block).select::<W>(self.closes_block & visible, of_line);
+        let closers = Var::<W>::new(closers & !code.get());
+        let [opened, closed] = [W::ZERO; 2].map(Var::<W>::new);
         repeat(|| {
             let closer = first(closers.get());
             let slash = closer & self.slashes;
-            inside.update(|inside| inside | (closer - from.get()) | slash);
+            closed.update(|closed| closed | closer);
             state.update(|state| closer.any().select(last(slash).cast::<u32>(), state));
-            let opener = first(self.openers & (code.get() | (after(closer) & !(slash << 1))));
+            let openers = (self.openers & visible & !(slash << 1)) | literals;
+            let opener = first(openers & (code.get() | after(closer)));
             leave_if(opener.none());
 
-            let is_line = (opener & self.slashes).any();
-            let own = is_line.select::<W>(self.closes_line, self.closes_block & !(opener << 1));
+            let block =
+                (last(opener).cast::<u32>() + State::Block, self.closes_block & !(opener << 1));
+            let others = [
+                (self.slashes, State::Line, self.closes_line),
+                (self.quotes, State::String, self.closes_line | self.quotes),
+                (self.apostrophes, State::Char, self.closes_line | self.apostrophes),
+            ];
+            let (next, own) =
+                others.into_iter().fold(block, |(next, own), (marks, state, closers)| {
+                    let is = (opener & marks).any();
+                    (is.select::<u32>(state, next), is.select::<W>(closers, own))
+                });
+            state.set(next);
             closers.set(own & after(opener));
-            state
-                .set(is_line.select::<u32>(State::Line, last(opener).cast::<u32>() + State::Block));
             opened.update(|opened| opened | opener);
-            from.set(opener);
             code.set(W::ZERO);
             true.into()
         });
-        (opened.get(), inside.get())
+        let (comments, closed) = (opened.get() & !literals, closed.get());
+        let contents = run(comments, !closed, was_inside.to_word()).visited;
+        (opened.get(), comments | (contents & !(closed & self.closes_line)))
     }
 }

@@ -59,6 +59,11 @@ const CALM: &[&str] = &[
     " \\\n",
     "// c",
     "/* c */",
+    "\"s\"",
+    " \"/*\\n\" ",
+    "('/')",
+    " '\"'",
+    "// it's \\b \"c\"\n",
 ];
 
 /// About `length` bytes, dense in delimiters, splices, numbers, raw strings and header names, with

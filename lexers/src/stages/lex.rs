@@ -4,22 +4,26 @@
 //! word before it, which is nearly always enough, and lexes again if a scan shows otherwise. The
 //! state it cannot guess, so it follows all eight at once. That is cheap, since they soon merge,
 //! and a state that a word does not disturb is not walked.
+//!
+//! Where an invocation has a *run* of tiles, only the first is so much in the dark. Each hands its
+//! carry, its guess and the states that are still possible to the next.
 
 use jibe_kernel::*;
 
 use super::backfill::provisional_mask;
-use super::skim::{can_skim, skim};
+use super::skim::{can_skim, skim, survey};
+use super::tracks::Tracks;
 use super::{Plan, Resume};
 use crate::batch::{Batch, Text, Tile};
 use crate::bits::{at, only_if};
-use crate::grammar::{Carries, Events, Grammar, State, Transition, Walked, walk};
+use crate::grammar::{Carries, Grammar, State, Transition};
 
 /// What a stretch of text does to the carry and to the state.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
 pub(super) struct Effect {
     generate: u32,
     propagate: u32,
-    /// A [`Transition`], with raw strings read as ordinary ones.
+    /// A [`Transition`] of the possible states, with raw strings read as ordinary ones.
     pub(super) transition: u32,
     pub(super) has_raw_openers: bool,
 }
@@ -33,6 +37,8 @@ pub(super) struct Notes<W> {
     pub(super) guess_in_code: W,
     pub(super) may_close_raw: W,
     pub(super) assumed_carry: u32,
+    /// The state that its mask starts from.
+    pub(super) guess: u32,
     pub(super) has_slash: bool,
     pub(super) ends_with_slash: bool,
 }
@@ -50,13 +56,14 @@ pub(super) struct Lexed<W> {
 
 type Results<W> = (Out<[W; 2]>, Out<Effect>, Out<Notes<W>>);
 type Starts = (Out<u32>, Out<u32>);
-/// `(their number, the tiles)`, in no order.
+/// `(their number, the runs)`, in no order.
 type WrongGuesses = (Out<u32>, Out<u32>);
 
 pub(super) struct Lex<W: Word> {
     device: DeviceRef,
+    run_tiles: u32,
     /// `(text, whether to lex only the wrong guesses, those, their true carries, results)`.
-    tiles: Map<(Text<W>, Val<bool>, In<u32>, In<u32>, Results<W>)>,
+    runs: Map<(Text<W>, Val<bool>, In<u32>, In<u32>, Results<W>)>,
     effects: Scan<Effect>,
     /// `(text, the batch's carry and state, prefixes, notes, starts, wrong guesses)`.
     starts: Map<(Text<W>, Val<(u32, u32)>, In<Effect>, In<Notes<W>>, Starts, WrongGuesses)>,
@@ -66,34 +73,43 @@ impl<W: Word> Lex<W> {
     pub(super) fn new(device: &DeviceRef, plan: Plan) -> Self {
         let nothing =
             Effect { propagate: u32::MAX, transition: Transition::IDENTITY, ..Effect::default() };
-        let tiles = move |job,
-                          (text, is_again, wrong, carries, results): (
+        let runs = move |job,
+                         (text, is_again, wrong, carries, results): (
             Text<W>,
             _,
             In<u32>,
             In<u32>,
             _,
         )| {
-            let index = Var::<u32>::new(job);
-            when(is_again, || index.set(wrong.load(job)));
-            let (tile, carry) = (text.tile(plan.tiling, index.get()), Var::new(0));
-            if_else(
-                is_again,
-                || carry.set(carries.load(tile.index)),
-                || carry.set(guess_carry(plan, &tile)),
-            );
-            lex_tile(plan, &tile, carry.get(), results);
+            let run = Var::<u32>::new(job);
+            when(is_again, || run.set(wrong.load(job)));
+            let (carry, tracks) = (Var::new(0), Tracks::new());
+            for_each_tile(plan, text, run.get(), |tile, is_first| {
+                if_else(
+                    is_again,
+                    || carry.set(carries.load(tile.index)),
+                    || when(is_first, || carry.set(guess_carry(plan, tile))),
+                );
+                let assumed = tile.starts_file.select::<u32>(Carries::<W>::AT_START, carry.get());
+                carry.set(lex_tile(plan, tile, assumed, &tracks, results));
+            });
         };
         Self {
             device: device.clone(),
-            tiles: Map::new(device, "lex", tiles),
+            run_tiles: plan.run_tiles,
+            runs: Map::new(device, "lex", runs),
             effects: Scan::new(device, "effects", nothing, compose),
             starts: Map::new(
                 device,
                 "starts",
-                move |index, (text, entry, prefixes, notes, starts, wrong)| {
-                    let tile = Text::tile(text, plan.tiling, index);
-                    find_start(&tile, entry, prefixes, notes, starts, wrong);
+                move |run, (text, entry, prefixes, notes, starts, wrong)| {
+                    let (is_wrong, (count, runs)): (_, WrongGuesses) = (Var::new(false), wrong);
+                    for_each_tile(plan, text, run, |tile, _| {
+                        let carry = find_start(tile, entry, prefixes, starts);
+                        let notes: NotesParts<W> = In::<Notes<W>>::load(notes, tile.index).parts();
+                        is_wrong.update(|is_wrong| is_wrong | carry.ne(notes.assumed_carry));
+                    });
+                    when(is_wrong.get(), || runs.store(count.atomic(Atomic::Add, 0, 1), run));
                 },
             ),
         }
@@ -106,15 +122,16 @@ impl<W: Word> Lex<W> {
             (Buffer::undefined(device, tiles)?, Buffer::undefined(device, tiles)?);
         let (mut carries, mut states) =
             (Buffer::undefined(device, tiles)?, Buffer::undefined(device, tiles)?);
-        let (mut wrong, mut jobs) = (Buffer::undefined(device, tiles)?, tiles);
+        let runs = tiles.div_ceil(self.run_tiles);
+        let (mut wrong, mut jobs) = (Buffer::undefined(device, runs)?, runs);
         // Each round makes one more bit of the carries exact, if not all of them.
         for round in 0..=u32::BITS {
             let results = (&mut mask, &mut effects, &mut notes);
-            self.tiles.run(jobs, (batch, round > 0, &wrong, &carries, results))?;
+            self.runs.run(jobs, (batch, round > 0, &wrong, &carries, results))?;
             let (prefixes, mut count) = (self.effects.run(&effects)?, Buffer::zeroed(device, 1)?);
             let (entry, starts) = ((resume.carry, resume.state), (&mut carries, &mut states));
             self.starts
-                .run(tiles, (batch, entry, &prefixes, &notes, starts, (&mut count, &mut wrong)))?;
+                .run(runs, (batch, entry, &prefixes, &notes, starts, (&mut count, &mut wrong)))?;
             jobs = count.get(0)?;
             if jobs == 0 {
                 let whole = prefixes.last()?;
@@ -134,27 +151,54 @@ impl<W: Word> Lex<W> {
     }
 }
 
+/// Runs `each` on the tiles of a run, and tells it which is the first.
+fn for_each_tile<W: Word>(
+    plan: Plan,
+    text: Text<W>,
+    run: Val<u32>,
+    each: impl FnOnce(&Tile<W>, Val<bool>),
+) {
+    if plan.run_tiles == 1 {
+        return each(&text.tile(plan.tiling, run), true.into());
+    }
+    let first = run * plan.run_tiles;
+    for_range(first, (first + plan.run_tiles).min(text.tile_count()), |index| {
+        each(&text.tile(plan.tiling, index), index.eq(first));
+    });
+}
+
 fn guess_carry<W: Word>(plan: Plan, tile: &Tile<W>) -> Val<u32> {
     let mut carries = Carries::new(0.into());
     plan.grammar.events(tile, tile.first_word - 1, &mut carries);
-    tile.starts_file.select::<u32>(Carries::<W>::AT_START, carries.outgoing())
+    carries.outgoing()
 }
 
-fn lex_tile<W: Word>(plan: Plan, tile: &Tile<W>, assumed_carry: Val<u32>, results: Results<W>) {
+/// Returns the carry at its end.
+fn lex_tile<W: Word>(
+    plan: Plan,
+    tile: &Tile<W>,
+    assumed_carry: Val<u32>,
+    tracks: &Tracks,
+    results: Results<W>,
+) -> Val<u32> {
     let (mask, effects, notes) = results;
     let (mut carries, propagate) = (Carries::new(assumed_carry), Var::new(u32::MAX));
-    let tracks = Tracks::new(tile.starts_file);
+    let guess = tracks.start_tile(tile.starts_file);
     let [late_openers, guess_in_code, may_close_raw, raw_openers, slashes] =
         [W::ZERO; 5].map(Var::<W>::new);
     let ends_with_slash = Var::new(false);
 
-    let (next_step, stopped_at) = (Var::new(0), Var::new(0));
-    let skim_from = |start: Val<u32>, carries: &Carries<W>| {
-        let in_file = (tile.file_end + (W::BITS - 1)) / W::BITS - tile.first_word;
-        let (last, (guess, others)) = (in_file.min(plan.tiling.words) - 1, tracks.split());
+    // The byte before a file is another's, so skimming must not look at it.
+    let (next_step, skims_from) = (Var::new(0), Var::<u32>::new(tile.starts_file.to_word::<u32>()));
+    let in_file = (tile.file_end + (W::BITS - 1)) / W::BITS - tile.first_word;
+    let last = in_file.max(1).min(plan.tiling.words) - 1;
+    let busy =
+        (plan.branches_freely && plan.grammar == Grammar::C).then(|| survey(tile, last, mask));
+    let try_skimming = |busy: Val<W>, carries: &Carries<W>| {
+        let (start, (guess, others)) = (next_step.get(), tracks.split());
         let is_ready = carries.is_settled() & can_skim(guess, others);
-        when(is_ready & start.gt(stopped_at.get()) & start.lt(last), || {
-            let skimmed = skim(plan, tile, [start, last], (guess, others), mask);
+        when(is_ready & start.ge(skims_from.get()) & start.lt(last), || {
+            let skimmed = skim(plan, tile, ([start, last], busy), (guess, others), mask);
             when(skimmed.resume.ne(start), || {
                 carries
                     .skip_plain(tile.text.byte((tile.first_word + skimmed.resume) * W::BITS - 1));
@@ -163,16 +207,18 @@ fn lex_tile<W: Word>(plan: Plan, tile: &Tile<W>, assumed_carry: Val<u32>, result
             late_openers.update(|words| words | skimmed.late_openers);
             guess_in_code.update(|words| words | skimmed.in_code);
             slashes.update(|slashes| slashes | skimmed.has_slash.to_word());
+            // Only a quote ends the one carry that lasts over lines.
+            propagate.update(|bits| only_if(!skimmed.has_quote | skimmed.resume.eq(start), bits));
             next_step.set(skimmed.resume);
-            stopped_at.set(skimmed.stopped_at);
+            skims_from.set(skimmed.stopped_at + 1);
         });
     };
 
-    repeat(|| {
+    let lex_word = |carries: &mut Carries<W>| {
         let step = next_step.get();
         let (word, result) = (tile.first_word + step, Var::new([W::ZERO; 2]));
         when((word * W::BITS).lt(tile.file_end), || {
-            let events = plan.grammar.events(tile, word, &mut carries);
+            let events = plan.grammar.events(tile, word, carries);
             let guess = tracks.advance(&events);
             let (word_mask, is_late) = provisional_mask(&events, &guess, tile.within_file(word));
             result.set(word_mask.packed());
@@ -189,17 +235,27 @@ fn lex_tile<W: Word>(plan: Plan, tile: &Tile<W>, assumed_carry: Val<u32>, result
         });
         mask.store(word, result.get());
         next_step.set(step + 1);
-        if plan.branches_freely && plan.grammar == Grammar::C {
-            skim_from(step + 1, &carries);
+    };
+
+    // Skimming gets the first try, but is traced second: only then does the carry know its bits.
+    let has_tried = Var::new(false);
+    repeat(|| {
+        match busy {
+            None => lex_word(&mut carries),
+            Some(busy) => {
+                when(has_tried.get(), || lex_word(&mut carries));
+                try_skimming(busy, &carries);
+                has_tried.set(true);
+            }
         }
         next_step.get().lt(plan.tiling.words)
     });
 
-    let propagate = only_if(!tile.starts_file, propagate.get());
+    let (outgoing, propagate) = (carries.outgoing(), only_if(!tile.starts_file, propagate.get()));
     let effect = EffectParts {
-        generate: carries.outgoing() ^ (propagate & assumed_carry),
+        generate: outgoing ^ (propagate & assumed_carry),
         propagate,
-        transition: tracks.transition.get(),
+        transition: tracks.transition().0,
         has_raw_openers: raw_openers.get().any(),
     };
     effects.store(tile.index, effect);
@@ -208,64 +264,14 @@ fn lex_tile<W: Word>(plan: Plan, tile: &Tile<W>, assumed_carry: Val<u32>, result
         guess_in_code: guess_in_code.get(),
         may_close_raw: may_close_raw.get(),
         assumed_carry,
+        guess,
         has_slash: slashes.get().any(),
         ends_with_slash: ends_with_slash.get(),
     };
     notes.store(tile.index, own_notes);
-}
-
-/// Where each start state has got to.
-struct Tracks {
-    transition: Var<u32>,
-    /// The set of the transition's values.
-    live: Var<u32>,
-}
-
-impl Tracks {
-    fn new(starts_file: Val<bool>) -> Self {
-        Self {
-            transition: Var::new(only_if::<u32>(!starts_file, Transition::IDENTITY)),
-            live: Var::new(starts_file.select::<u32>(State::Code.bit(), (1 << State::RAW) - 1)),
-        }
-    }
-
-    /// The state that the guess has got to, and the set of the other live ones.
-    fn split(&self) -> (Val<u32>, Val<u32>) {
-        let guess = Transition(self.transition.get()).apply(State::Code);
-        (guess, self.live.get() & !at::<u32>(guess))
-    }
-
-    /// Follows text that disturbs no other state.
-    fn move_guess(&self, to: Val<u32>) {
-        let (guess, others) = self.split();
-        self.transition.update(|so_far| so_far ^ Transition(so_far).redirection(guess, to));
-        self.live.set(others | at::<u32>(to));
-    }
-
-    /// Walks a word from each live state that it disturbs. Returns the walk of the guess.
-    fn advance<W: Word>(&self, events: &Events<W>) -> Walked<W> {
-        let so_far = Transition(self.transition.get());
-        let (guess, others) = self.split();
-        let pending = Var::<u32>::new(others & events.disturbs());
-        self.live.set(others ^ pending.get());
-
-        let (state, opened, closed) = (Var::new(0), Var::new(W::ZERO), Var::new(W::ZERO));
-        // The guess goes last, so its walk is the one that stays in the variables.
-        repeat(|| {
-            let is_other = pending.get().any();
-            let from = is_other.select(pending.get().trailing_zeros(), guess);
-            let walked = walk(events, from, None);
-            self.transition
-                .update(|transition| transition ^ so_far.redirection(from, walked.state));
-            self.live.update(|live| live | at::<u32>(walked.state));
-            pending.update(|pending| pending & (pending - 1));
-            state.set(walked.state);
-            closed.set(walked.closed);
-            opened.set(walked.opened);
-            is_other
-        });
-        Walked { entry: guess, state: state.get(), closed: closed.get(), opened: opened.get() }
-    }
+    // The tracks know nothing of raw strings, which can leave the tile in any state.
+    tracks.widen_if((raw_openers.get() | may_close_raw.get()).any());
+    outgoing
 }
 
 fn compose(first: Val<Effect>, second: Val<Effect>) -> Val<Effect> {
@@ -279,14 +285,13 @@ fn compose(first: Val<Effect>, second: Val<Effect>) -> Val<Effect> {
     both.into()
 }
 
+/// Writes the true carry and state at the start of a tile, and returns the carry.
 fn find_start<W: Word>(
     tile: &Tile<W>,
     entry: Val<(u32, u32)>,
     prefixes: In<Effect>,
-    notes: In<Notes<W>>,
     (carries, states): Starts,
-    (wrong_count, wrong_tiles): WrongGuesses,
-) {
+) -> Val<u32> {
     let ((carry, state), prefix) = (entry.parts(), prefixes.load(tile.index).parts());
     let carry = tile
         .starts_file
@@ -296,7 +301,5 @@ fn find_start<W: Word>(
         tile.index,
         tile.starts_file.select::<u32>(State::Code, Transition(prefix.transition).apply(state)),
     );
-    when(carry.ne(notes.load(tile.index).parts().assumed_carry), || {
-        wrong_tiles.store(wrong_count.atomic(Atomic::Add, 0, 1), tile.index);
-    });
+    carry
 }

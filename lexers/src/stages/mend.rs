@@ -14,8 +14,8 @@ use crate::grammar::{Carries, Events, RawStrings, State, Walked, walk};
 type Tiles<W> = (Text<W>, In<u32>, In<u32>, In<u32>, In<Effect>, Out<Notes<W>>, Out<[W; 2]>);
 
 pub(super) struct Mend<W: Word> {
-    /// `(states, effects)`.
-    wrong_guesses: Compact<(In<u32>, In<Effect>), u32>,
+    /// `(states, effects, notes)`.
+    wrong_guesses: Compact<(In<u32>, In<Effect>, In<Notes<W>>), u32>,
     plain: Map<Tiles<W>>,
     with_raw_strings: Map<(Tiles<W>, Pairing)>,
 }
@@ -26,9 +26,9 @@ impl<W: Word> Mend<W> {
             wrong_guesses: Compact::new(
                 device,
                 "wrong_guesses",
-                |tile, (states, effects): (In<u32>, In<Effect>), emit| {
+                |tile, (states, effects, notes): (In<u32>, In<Effect>, In<Notes<W>>), emit| {
                     when(
-                        states.load(tile).ne(State::Code)
+                        states.load(tile).ne(notes.load(tile).parts().guess)
                             | effects.load(tile).parts().has_raw_openers,
                         || emit(tile),
                     );
@@ -48,7 +48,7 @@ impl<W: Word> Mend<W> {
         raw: Option<&Paired>,
     ) -> Result<()> {
         let Lexed { mask, effects, notes, carries, states, .. } = lexed;
-        let jobs = self.wrong_guesses.run(batch.tile_count(), (states, effects))?;
+        let jobs = self.wrong_guesses.run(batch.tile_count(), (states, effects, notes))?;
         let tiles = (batch, &jobs.values, &*carries, &*states, &*effects, notes, mask);
         match raw {
             None => self.plain.run(jobs.total, tiles),

@@ -1,6 +1,6 @@
 //! The kernels of the comment mask, and the order that they run in.
 //!
-//! 1. [`lex`]: each tile guesses that it starts in code and writes its mask. It also works out
+//! 1. [`lex`]: each tile guesses the state that it starts in and writes its mask. It also works out
 //!    what it does to every other state, and a scan of that gives each tile its true start.
 //! 2. [`raw`], if the text may have raw strings, whose states are too many for a scan.
 //! 3. [`mend`]: a tile that guessed wrong lexes again, until it meets its guess.
@@ -13,6 +13,7 @@ mod mend;
 mod raw;
 mod skim;
 mod strip;
+mod tracks;
 
 use jibe_kernel::*;
 
@@ -76,6 +77,9 @@ pub(crate) fn for_grammar(device: &DeviceRef, grammar: Grammar) -> Box<dyn Stage
     }
 }
 
+/// Longer runs would leave a small batch with too few to share among threads.
+const MAX_RUN_TILES: u32 = 16;
+
 /// What every stage is built for.
 #[derive(Clone, Copy)]
 struct Plan {
@@ -83,6 +87,8 @@ struct Plan {
     tiling: Tiling,
     /// Whether an invocation is alone, so that a branch saves the work that it skips.
     branches_freely: bool,
+    /// How many tiles an invocation of the first stage lexes, one after the other.
+    run_tiles: u32,
 }
 
 struct Pipeline<W: Word> {
@@ -96,8 +102,9 @@ struct Pipeline<W: Word> {
 impl<W: Word> Pipeline<W> {
     fn new(device: &DeviceRef, grammar: Grammar) -> Self {
         let shape = device.shape();
-        let plan =
-            Plan { grammar, tiling: Tiling::of(shape), branches_freely: shape.group_size == 1 };
+        let branches_freely = shape.group_size == 1;
+        let run_tiles = if branches_freely { shape.run_length.min(MAX_RUN_TILES) } else { 1 };
+        let plan = Plan { grammar, tiling: Tiling::of(shape), branches_freely, run_tiles };
         Self {
             lex: Lex::new(device, plan),
             raw: Raw::new(device, plan),

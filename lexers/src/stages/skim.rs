@@ -1,9 +1,9 @@
 //! Skimming: the short way through [`Plain`] C, for a device on which a branch saves work.
 //!
-//! Nine words in ten of real code are plain, and most have not even a slash. Skimming writes their
-//! masks, follows only the guess, and keeps no carry. When it meets a suspect, something that
-//! disturbs another state, or the tile's last word, the full rules take over. They must know what
-//! came before, so they start at the last word that makes them forget.
+//! Nearly all of real code is plain, and three words in four are *quiet*. A survey finds the others
+//! without a branch, and skimming visits only those: it follows the guess and keeps no carry. When
+//! it meets a suspect, something that disturbs another state, or the tile's last word, the full rules
+//! take over. They must know what came before, so they start at the last word that makes them forget.
 
 use jibe_kernel::*;
 
@@ -24,79 +24,89 @@ pub(super) struct Skimmed<W> {
     pub(super) late_openers: Val<W>,
     pub(super) in_code: Val<W>,
     pub(super) has_slash: Val<bool>,
+    pub(super) has_quote: Val<bool>,
 }
 
 /// Whether plain text can take the guess along, and leave the set of the other states as it is.
 pub(super) fn can_skim(guess: Val<u32>, others: Val<u32>) -> Val<bool> {
-    use State::*;
-    let followed = Code.bit() | CodeJoined.bit() | Line.bit() | Block.bit();
-    ((at::<u32>(guess) & !followed) | (others & State::ALWAYS_DISTURBED)).none()
+    (guess.ne(State::Header) & guess.ne(State::BlockJoined))
+        & (others & State::ALWAYS_DISTURBED).none()
 }
 
-/// Skims from the word `start`, which is before `end`, the tile's last.
+/// The words before `end` that are not quiet. All get the mask of code, which most will keep.
+pub(super) fn survey<W: Word>(tile: &Tile<W>, end: Val<u32>, mask: Out<[W; 2]>) -> Val<W> {
+    let (busy, own_bit) = (Var::new(W::ZERO), Var::new(W::ONE));
+    for_range(tile.first_word, tile.first_word + end, |word| {
+        let is_quiet = Plain { tile: *tile, word }.is_quiet();
+        busy.update(|busy| busy | is_quiet.select::<W>(W::ZERO, own_bit.get()));
+        own_bit.update(|bit| bit << 1);
+        mask.store(word, [W::ZERO; 2]);
+    });
+    busy.get()
+}
+
+/// Skims from the word `start`, which is before `end`, the tile's last. `busy` is its [`survey`].
 pub(super) fn skim<W: Word>(
     plan: Plan,
     tile: &Tile<W>,
-    [start, end]: [Val<u32>; 2],
+    ([start, end], busy): ([Val<u32>; 2], Val<W>),
     (guess, others): (Val<u32>, Val<u32>),
     mask: Out<[W; 2]>,
 ) -> Skimmed<W> {
-    let (step, state) = (Var::<u32>::new(start), Var::<u32>::new(guess));
+    let (stop, state) = (Var::<u32>::new(start), Var::<u32>::new(guess));
     let states = Out::<u32>::workgroup_memory(plan.tiling.words);
-    let [late_openers, in_code, slashes, trusted] = [W::ZERO; 4].map(Var::<W>::new);
-    let (watches_lines, after_slash) = ((others & !State::Block.bit()).any(), Var::new(false));
-    let current = || Plain { tile: *tile, word: tile.first_word + step.get() };
+    let [late_openers, visited, outside_code, slashes, quotes, suspects] =
+        [W::ZERO; 6].map(Var::<W>::new);
+    let watches_lines = (others & !State::Block.bit()).any();
+    let wanted = busy | at(start) | at(end) | only_if(watches_lines, W::ONES);
+    let pending = Var::<W>::new(wanted & !before(at::<W>(start)));
 
-    let skip_quiet_words = || {
-        let (from, state) = (step.get(), state.get());
-        let inside = only_if(state.eq(State::Block), W::ONES);
-        let whole_word = WordMask { inside, starts: W::ZERO.into() }.packed();
-        repeat(|| {
-            leave_if(step.get().eq(end));
-            let plain = current();
-            leave_if(!plain.is_quiet());
-            when(watches_lines, || leave_if(plain.ends_of(others).any()));
-            states.store(step.get(), state);
-            mask.store(plain.word, whole_word);
-            step.update(|step| step + 1);
-            true.into()
-        });
-        let skipped = at::<W>(step.get()) - at::<W>(from);
-        in_code.update(|words| words | only_if(state.eq(State::Code), skipped));
-    };
     repeat(|| {
-        let stays = state.get().eq(State::Code) | state.get().eq(State::Block);
-        when(stays & !after_slash.get(), skip_quiet_words);
+        let (step, own_bit) = (pending.get().trailing_zeros(), first(pending.get()));
+        let plain = Plain { tile: *tile, word: tile.first_word + step };
+        states.store(step, state.get());
+        let reading = plain.read(state);
+        stop.set(step);
+        suspects.set(reading.suspects);
+        visited.update(|words| words | own_bit);
+        leave_if(reading.suspects.any() | step.eq(end));
+        when(others.any(), || {
+            leave_if((others & State::Block.bit()).any() & reading.closes_block.any());
+            when(watches_lines, || leave_if(plain.ends_of(others).any()));
+        });
 
-        let plain = current();
-        let (delimiters, suspects) = plain.read();
-        states.store(step.get(), state.get());
-        trusted.set(before(first(suspects)));
-        let disturbing = only_if((others & State::Block.bit()).any(), delimiters.closes_block);
-        leave_if((suspects | disturbing).any() | step.get().eq(end));
-        when(watches_lines, || leave_if(plain.ends_of(others).any()));
-
-        let (word_mask, is_late) =
-            mask_of(delimiters.walk(state), delimiters.slashes, W::ONES.into());
+        let (word_mask, is_late) = mask_of(reading.comments, reading.slashes, W::ONES.into());
         mask.store(plain.word, word_mask.packed());
-        let own_bit = at::<W>(step.get());
         late_openers.update(|words| words | only_if(is_late, own_bit));
-        in_code.update(|words| words | only_if(state.get().eq(State::Code), own_bit));
-        slashes.update(|slashes| slashes | delimiters.slashes);
-        after_slash.set(last(delimiters.slashes).any());
-        step.update(|step| step + 1);
+        slashes.update(|slashes| slashes | reading.slashes);
+        quotes.update(|quotes| quotes | reading.quotes);
+
+        // A quiet word changes neither code nor a block comment, unless a slash comes before it.
+        let (in_code, in_block) = (state.get().eq(State::Code), state.get().eq(State::Block));
+        let goes_on = (in_code | in_block).select::<W>(last(reading.slashes), W::ONE);
+        pending.update(|words| (words ^ own_bit) | ((own_bit << 1) & -goes_on));
+        let passed = first(pending.get()) - own_bit;
+        outside_code.update(|words| words | in_code.select::<W>(W::ZERO, passed));
+        when(in_block, || {
+            let comment = WordMask::<W> { inside: W::ONES.into(), starts: W::ZERO.into() }.packed();
+            let next = tile.first_word + pending.get().trailing_zeros();
+            for_range(plain.word + 1, next, |word| mask.store(word, comment));
+        });
         true.into()
     });
 
-    let resume = step_back(tile, start, step.get(), trusted.get());
-    let done = before(at::<W>(resume));
+    let resume = step_back(tile, start, stop.get(), before(first(suspects.get())));
+    let is_among = |words: Var<W>| (words.get() & at(resume)).any();
+    let if_quiet = is_among(outside_code).select::<u32>(State::Block, State::Code);
+    let done = at::<W>(resume) - at(start);
     Skimmed {
         resume,
-        state: states.load(resume),
-        stopped_at: step.get(),
+        state: is_among(visited).select(states.load(resume), if_quiet),
+        stopped_at: stop.get(),
         late_openers: late_openers.get() & done,
-        in_code: in_code.get() & done,
+        in_code: !outside_code.get() & done,
         has_slash: slashes.get().any(),
+        has_quote: quotes.get().any(),
     }
 }
 
