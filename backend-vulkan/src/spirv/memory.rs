@@ -78,7 +78,7 @@ impl Translator<'_> {
                 self.add_buffer(Some(name), cx[element], length, None)?;
                 return Ok(Parameter::Buffer { index: self.buffers.len() - 1 });
             }
-            let layout = self.layout(cx[ty])?.clone();
+            let layout = self.layouts.of(cx[ty])?.clone();
             let words: Vec<_> =
                 (0..layout.size / 4).map(|_| self.asm.next_push_constant()).collect();
             let value = Value::new(cx[ty], self.decode(&layout, Bits32, &words));
@@ -104,7 +104,7 @@ impl Translator<'_> {
         length: Word,
         workgroup_length: Option<u32>,
     ) -> Result<()> {
-        let layout = self.layout(element)?.clone();
+        let layout = self.layouts.of(element)?.clone();
         if layout.size == 0 {
             return Err(self.unsupported("a buffer of empty elements"));
         }

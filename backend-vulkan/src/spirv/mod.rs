@@ -1,6 +1,6 @@
 //! Core form to SPIR-V 1.3.
 //!
-//! A value becomes the list of its scalars, in the order of its [`Layout`]. A local that is never
+//! A value becomes the list of its scalars, in the order of its [layout](jibe_kernel::Layout). A local that is never
 //! assigned is just those ids; any other is one variable for each, which the driver turns into SSA.
 //!
 //! Binding 0 is the status buffer, and the kernel's buffers follow. The push constants are the
@@ -17,8 +17,8 @@ mod primitives;
 mod values;
 
 use hashbrown::{HashMap, HashSet};
-use jibe_ir::{Context, Ctyp, Declarations, LocationId, NameId};
-use jibe_kernel::{Error, Failure, Layout, Result, Scalar, Source};
+use jibe_ir::{Context, Declarations, LocationId, NameId};
+use jibe_kernel::{Error, Failure, Layouts, Result, Scalar, Source};
 use rspirv::binary::{Assemble, Disassemble};
 use rspirv::spirv::{Op, Word};
 
@@ -83,7 +83,7 @@ impl Shader {
             failed_site: asm.variable(Scalar::Bits32),
             asm,
             locals: HashMap::new(),
-            layouts: HashMap::new(),
+            layouts: Layouts::new(cx, &declarations),
             buffers: Vec::new(),
             constructs: Vec::new(),
             sites: Vec::new(),
@@ -164,7 +164,7 @@ struct Translator<'a> {
     /// The locals that change after their declaration.
     assigned: HashSet<NameId>,
     locals: HashMap<NameId, Local>,
-    layouts: HashMap<Ctyp, Layout>,
+    layouts: Layouts<'a>,
     /// The status buffer, the parameters, and workgroup memory.
     buffers: Vec<Buffer>,
     constructs: Vec<Construct>,
@@ -193,13 +193,6 @@ impl Translator<'_> {
         let (site, zero) =
             (self.asm.op(Op::Load, Scalar::Bits32, [self.failed_site]), self.asm.word(0));
         (site, self.asm.op(Op::IEqual, Scalar::Bool, [site, zero]))
-    }
-
-    fn layout(&mut self, ty: Ctyp) -> Result<&Layout> {
-        if !self.layouts.contains_key(&ty) {
-            self.layouts.insert(ty, Layout::of(self.cx, self.declarations, ty)?);
-        }
-        Ok(&self.layouts[&ty])
     }
 
     fn unsupported(&self, what: impl std::fmt::Display) -> Error {

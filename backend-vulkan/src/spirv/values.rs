@@ -1,8 +1,6 @@
 //! Values, locals and stores.
 
-use std::ops::Range;
-
-use jibe_ir::{Clexp, ClexpId, Ctyp, Cval, CvalId, IdentId, Literal, NameId, Op};
+use jibe_ir::{ClexpId, Ctyp, Cval, CvalId, Literal, NameId, Op};
 use jibe_kernel::{Result, Scalar};
 use rspirv::spirv::{self, Word};
 
@@ -52,23 +50,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn store(&mut self, place: ClexpId, value: &Value) -> Result<()> {
-        let cx = self.cx;
-        let (mut inner, mut first_scalar) = (place, 0);
-        let name = loop {
-            let (whole, index) = match cx[inner] {
-                Clexp::Void(_) => return Ok(()),
-                Clexp::Id(name, _) => break name,
-                Clexp::Tuple(tuple, index) => (tuple, index as usize),
-                Clexp::Field(record, field, _) => {
-                    (record, self.field_index(self.type_of_place(record)?, field)?)
-                }
-                Clexp::Rmw(..) | Clexp::Addr(_) => {
-                    return Err(self.unsupported(format!("`{}`", cx.display(place))));
-                }
-            };
-            first_scalar += self.part(self.type_of_place(whole)?, index)?.1.start;
-            inner = whole;
-        };
+        let Some((name, first_scalar)) = self.layouts.place(place)? else { return Ok(()) };
         if self.type_of_place(place)? != value.ty {
             return Err(self.unsupported("a conversion"));
         }
@@ -117,11 +99,11 @@ impl Translator<'_> {
                     .sort_by_key(|((field, _), _)| self.declarations.field_index(cx, ty, *field));
                 self.join(ty, ordered.into_iter().map(|(_, value)| value))
             }
-            (Cval::TupleMember(_, index) | Cval::Call(Op::Index(index), _), [whole]) => {
-                self.project(whole, index as usize)
-            }
+            (Cval::TupleMember(_, index) | Cval::Call(Op::Index(index), _), [whole]) => Ok(
+                Value::new(ty, whole.scalars[self.layouts.part(whole.ty, index as usize)?].into()),
+            ),
             (Cval::Field(_, field, _), [whole]) => {
-                self.project(whole, self.field_index(whole.ty, field)?)
+                Ok(Value::new(ty, whole.scalars[self.layouts.field(whole.ty, field)?].into()))
             }
             (Cval::Call(op, _), _) => Ok(Value::new(ty, self.apply(op, ty, operands)?)),
             _ => Err(self.unsupported("an enum or a union")),
@@ -173,37 +155,15 @@ impl Translator<'_> {
     }
 
     fn join<'v>(&mut self, ty: Ctyp, parts: impl Iterator<Item = &'v Value>) -> Result<Value> {
-        self.layout(ty)?;
+        self.layouts.of(ty)?;
         Ok(Value::new(ty, parts.flat_map(|part| &part.scalars).copied().collect()))
     }
 
-    fn project(&mut self, whole: &Value, index: usize) -> Result<Value> {
-        let (ty, scalars) = self.part(whole.ty, index)?;
-        Ok(Value::new(ty, whole.scalars[scalars].to_vec()))
-    }
-
-    /// The type of a part, and which scalars of the whole are its own.
-    fn part(&mut self, whole: Ctyp, index: usize) -> Result<(Ctyp, Range<usize>)> {
-        let cx = self.cx;
-        let parts = self.declarations.parts(cx, whole).unwrap_or_default();
-        let own = cx[*parts
-            .get(index)
-            .ok_or_else(|| self.unsupported(format!("a part of {}", cx.display(whole))))?];
-        let before = parts[..index].iter().map(|&part| Ok(self.layout(cx[part])?.leaves.len()));
-        let start = before.sum::<Result<usize>>()?;
-        Ok((own, start..start + self.layout(own)?.leaves.len()))
-    }
-
     pub(super) fn scalars_of(&mut self, ty: Ctyp) -> Result<Vec<Scalar>> {
-        Ok(self.layout(ty)?.leaves.iter().map(|leaf| leaf.scalar).collect())
+        Ok(self.layouts.of(ty)?.leaves.iter().map(|leaf| leaf.scalar).collect())
     }
 
     pub(super) fn type_of_place(&self, place: ClexpId) -> Result<Ctyp> {
         self.cx.type_of_place(place).map_err(|error| self.unsupported(error))
-    }
-
-    fn field_index(&self, record: Ctyp, field: IdentId) -> Result<usize> {
-        (self.declarations.field_index(self.cx, record, field))
-            .ok_or_else(|| self.unsupported(format!("the field `{}`", self.cx.display(field))))
     }
 }
