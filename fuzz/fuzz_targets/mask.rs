@@ -15,7 +15,7 @@ static LEXERS: LazyLock<[CommentLexer; 4]> = LazyLock::new(|| {
         run_length: 2,
         mask_width,
         tile_words,
-        batch_bytes: 256,
+        batch_bytes: if group_size == 1 { 1024 } else { 256 },
         ..Shape::CPU
     };
     let interpreter = |shape| Interpreter { shape, ..Interpreter::default() }.into_device();
@@ -23,7 +23,7 @@ static LEXERS: LazyLock<[CommentLexer; 4]> = LazyLock::new(|| {
     let devices = [
         interpreter(shape(2, MaskWidth::Bits32, 1)),
         interpreter(shape(2, MaskWidth::Bits64, 2)),
-        processor(shape(1, MaskWidth::Bits32, 8)),
+        processor(shape(1, MaskWidth::Bits32, 5)),
         processor(shape(3, MaskWidth::Bits64, 2)),
     ];
     devices.each_ref().map(CommentLexer::new)

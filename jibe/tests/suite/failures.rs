@@ -139,6 +139,16 @@ fn the_processor_reports_the_first_workgroup_that_fails() {
 }
 
 #[test]
+fn the_processor_refuses_a_kernel_that_needs_too_much_stack() {
+    type Large = [[u64; 128]; 264];
+    let device = cpu(Shape::CPU);
+    // All of it is loaded before any is stored.
+    let copy = Map::new(&device, "test", |_, pair: Out<Large>| pair.store(1, pair.load(0)));
+    let error = copy.run(1, &mut Buffer::zeroed(&device, 2).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("bytes of stack"), "{error}");
+}
+
+#[test]
 fn the_processor_refuses_recursion() {
     let text = "jib 1
         val again: (%bv32) -> %unit

@@ -146,8 +146,16 @@ fn hard_inputs_match_the_oracle_on_the_interpreter() {
 #[test]
 fn hard_inputs_match_the_oracle_on_the_processor() {
     let narrow = Shape { group_size: 1, tile_words: 12, batch_bytes: 5000, ..TINY };
-    let shapes =
-        [(Shape::CPU, 40_000), (narrow, 6000), (Shape::GPU, 10_000), (SMALL, 3000), (TINY, 600)];
+    // Many edges within each run of tiles, and many runs.
+    let short = Shape { tile_words: 3, ..Shape::CPU };
+    let shapes = [
+        (Shape::CPU, 40_000),
+        (narrow, 6000),
+        (short, 8000),
+        (Shape::GPU, 10_000),
+        (SMALL, 3000),
+        (TINY, 600),
+    ];
     for (seed, (shape, longest)) in (10..).zip(shapes) {
         check(&CommentLexer::new(&cpu(shape)), &hard_files(seed, 1000, longest));
     }

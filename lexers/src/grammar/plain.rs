@@ -40,6 +40,20 @@ impl<W: Word> Plain<W> {
         self.has(b"\"'/\\").none()
     }
 
+    /// Whether a line ends within so many words from here, with nothing on the way that can open or
+    /// close a token. Then it does not matter how that line began.
+    pub(crate) fn line_ends_quietly(self, words: u32) -> Val<bool> {
+        let (step, ends) = (Var::new(0), Var::new(false));
+        repeat(|| {
+            let plain = Self { word: self.word + step.get(), ..self };
+            let (newlines, others) = (plain.has(b"\n\r"), plain.has(b"\"'/\\*"));
+            ends.set((first(newlines | others) & newlines).any());
+            step.update(|step| step + 1);
+            (newlines | others).none() & step.get().lt(words)
+        });
+        ends.get()
+    }
+
     /// The newlines that end a line.
     pub(crate) fn newlines(self) -> Val<W> {
         self.has(b"\n\r") & !(self.has(b"\\") << 1)
@@ -57,69 +71,62 @@ impl<W: Word> Plain<W> {
     pub(crate) fn read(self, state: Var<u32>) -> Reading<W> {
         let sets = [b"/".as_slice(), b"*", b"\n\r", b"\"'\\"].map(ByteSet::of);
         let [slashes, stars, newlines, rare] = self.tile.text.classify(self.word, sets);
-        let previous = self.tile.text.byte(self.word * W::BITS - 1);
-        let follow =
-            |marks: Val<W>, byte: u8| (marks << 1) | previous.eq(u32::from(byte)).to_word();
-        let (after_slash, after_star) = (follow(slashes, b'/'), follow(stars, b'*'));
-        let (opens_line, opens_block) = (slashes & after_slash, stars & after_slash);
-        let closes_block = slashes & after_star;
-        let [opened, inside, quotes, apostrophes, separators, suspects] =
-            [W::ZERO; 6].map(Var::<W>::new);
+        let (after_slash, after_star) = (self.after(slashes, b'/'), self.after(stars, b'*'));
+        let [quotes, apostrophes, separators, suspects] = [W::ZERO; 4].map(Var::<W>::new);
         let closes_line = Var::<W>::new(newlines);
-
-        // Where each line ends in code, all lines can be read at once.
-        let line_comments = || {
-            let contents = run(opens_line, !newlines, state.get().eq(State::Line).to_word());
-            opened.set(opens_line & !contents.visited);
-            inside.set((opens_line | contents.visited) & !newlines);
-            state.set(contents.leaves.cast::<u32>() * State::Line);
-        };
-        let any_tokens = || {
-            when(rare.any(), || {
-                let backslashes = self.has(b"\\");
-                closes_line.set(newlines & !(backslashes << 1));
-                when(backslashes.any(), || {
-                    suspects.set(backslashes & !self.harmless_backslashes(after_slash | after_star))
-                });
-                when(rare.ne(backslashes), || {
-                    quotes.set(self.has(b"\""));
-                    apostrophes.set(rare ^ backslashes ^ quotes.get());
-                    separators.set(apostrophes.get() & !(self.has(b" \t(,=[") << 1));
-                    // A splice may lie between the `R` and the quote.
-                    let raw = follow(self.has(b"R"), b'R') | follow(newlines, b'\n');
-                    let delimited = |word: Self| (word.has(b")"), word.has(b" \n"));
-                    self.suspect_between(delimited, quotes.get(), suspects);
-                    suspects.update(|others| others | (quotes.get() & raw));
-                });
+        when(rare.any(), || {
+            let backslashes = self.has(b"\\");
+            closes_line.set(newlines & !(backslashes << 1));
+            when(backslashes.any(), || {
+                suspects.set(backslashes & !self.harmless_backslashes(after_slash | after_star));
             });
-            let delimiters = Delimiters {
-                slashes,
-                openers: opens_line | opens_block,
-                closes_line: closes_line.get(),
-                closes_block,
-                quotes: quotes.get(),
-                apostrophes: apostrophes.get(),
-            };
-            let (own_opened, own_inside) = delimiters.walk(state);
-            opened.set(own_opened);
-            inside.set(own_inside);
-            suspects.update(|others| others | (own_opened & separators.get()));
-        };
-        let is_lines = (state.get() & !(State::Line as u32)).none() & (opens_block | rare).none();
-        if_else(is_lines, line_comments, any_tokens);
+            when(rare.ne(backslashes), || {
+                quotes.set(self.has(b"\""));
+                apostrophes.set(rare ^ backslashes ^ quotes.get());
+                separators.set(apostrophes.get() & !(self.has(b" \t(,=[") << 1));
+                // A splice may lie between the `R` and the quote.
+                let raw = self.after(self.has(b"R"), b'R') | self.after(newlines, b'\n');
+                suspects.update(|others| others | (quotes.get() & raw));
+                let in_closer = |word: Self| (word.has(b")"), word.has(b" \n"));
+                self.suspect_between(in_closer, quotes.get(), suspects);
+            });
+        });
 
-        let within_lines = opened.get() & !(closes_line.get() << 2);
+        let delimiters = Delimiters {
+            slashes,
+            opens_line: slashes & after_slash,
+            opens_block: stars & after_slash,
+            closes_line: closes_line.get(),
+            closes_block: slashes & after_star,
+            quotes: quotes.get(),
+            apostrophes: apostrophes.get(),
+        };
+        let (opened, inside) = delimiters.follow(state);
+
+        // Most comments start their line, or follow its indent, so no header name holds them.
+        let indents = run(delimiters.closes_line, self.has(b" "), W::ZERO.into()).visited;
+        let within_lines = opened & !(indents << 1);
         when(within_lines.any(), || {
             let in_angles = |word: Self| (word.has(b"<"), word.has(b">") | word.newlines());
             self.suspect_between(in_angles, within_lines, suspects);
         });
         Reading {
-            comments: (opened.get() & (slashes | stars), inside.get()),
+            comments: (opened & (slashes | stars), inside),
             slashes,
-            closes_block,
-            quotes: quotes.get(),
-            suspects: suspects.get(),
+            closes_block: delimiters.closes_block,
+            quotes: delimiters.quotes,
+            suspects: suspects.get() | (opened & separators.get()),
         }
+    }
+
+    /// The last byte before it.
+    pub(crate) fn previous(self) -> Val<u32> {
+        self.tile.text.quad(self.word * W::BITS - 1) >> 24
+    }
+
+    /// The bytes after the marks, which are those of this byte.
+    fn after(self, marks: Val<W>, byte: u8) -> Val<W> {
+        (marks << 1) | self.previous().eq(u32::from(byte)).to_word()
     }
 
     /// Where a backslash would be plain: before a byte of this word that means nothing to it, or as
@@ -149,8 +156,8 @@ impl<W: Word> Plain<W> {
 #[derive(Clone, Copy)]
 struct Delimiters<W> {
     slashes: Val<W>,
-    /// Those of comments.
-    openers: Val<W>,
+    opens_line: Val<W>,
+    opens_block: Val<W>,
     closes_line: Val<W>,
     closes_block: Val<W>,
     quotes: Val<W>,
@@ -158,8 +165,28 @@ struct Delimiters<W> {
 }
 
 impl<W: Word> Delimiters<W> {
-    /// Takes `state` past the word, which with no number and no splice in a delimiter needs little of
-    /// a [`walk`](super::walk()). Gives the openers that count, and the comments from theirs on.
+    /// Takes `state` past the word. Gives the openers that count, and the comments from theirs on.
+    fn follow(self, state: Var<u32>) -> (Val<W>, Val<W>) {
+        let outcome = Var::new((W::ZERO, W::ZERO));
+        let is_simple = state.get().eq(State::Code) | state.get().eq(State::Line);
+        if_else(
+            is_simple & (self.opens_block | self.quotes | self.apostrophes).none(),
+            || outcome.set(Val::join(self.line_comments(state))),
+            || outcome.set(Val::join(self.walk(state))),
+        );
+        outcome.get().parts()
+    }
+
+    /// Where each line ends in code, one addition reads them all.
+    fn line_comments(self, state: Var<u32>) -> (Val<W>, Val<W>) {
+        let was_inside = state.get().eq(State::Line).to_word();
+        let contents = run(self.opens_line, !self.closes_line, was_inside);
+        state.set(contents.leaves.cast::<u32>() * State::Line);
+        let inside = (self.opens_line | contents.visited) & !self.closes_line;
+        (self.opens_line & !contents.visited, inside)
+    }
+
+    /// With no number and no splice in a delimiter, it takes little of a [`walk`](super::walk()).
     fn walk(self, state: Var<u32>) -> (Val<W>, Val<W>) {
         let visible = !State::is_joined(state.get()).to_word::<W>();
         state.update(State::unjoined);
@@ -178,7 +205,8 @@ impl<W: Word> Delimiters<W> {
             let slash = closer & self.slashes;
             closed.update(|closed| closed | closer);
             state.update(|state| closer.any().select(last(slash).cast::<u32>(), state));
-            let openers = (self.openers & visible & !(slash << 1)) | literals;
+            let openers =
+                ((self.opens_line | self.opens_block) & visible & !(slash << 1)) | literals;
             let opener = first(openers & (code.get() | after(closer)));
             leave_if(opener.none());
 

@@ -11,12 +11,12 @@
 use jibe_kernel::*;
 
 use super::backfill::provisional_mask;
-use super::skim::{can_skim, skim, survey};
+use super::skim::{Survey, can_skim, skim};
 use super::tracks::Tracks;
 use super::{Plan, Resume};
 use crate::batch::{Batch, Text, Tile};
 use crate::bits::{at, only_if};
-use crate::grammar::{Carries, Grammar, State, Transition};
+use crate::grammar::{Carries, Grammar, Plain, State, Transition};
 
 /// What a stretch of text does to the carry and to the state.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug, Lend)]
@@ -85,11 +85,13 @@ impl<W: Word> Lex<W> {
             when(is_again, || run.set(wrong.load(job)));
             let (carry, tracks) = (Var::new(0), Tracks::new());
             for_each_tile(plan, text, run.get(), |tile, is_first| {
-                if_else(
-                    is_again,
-                    || carry.set(carries.load(tile.index)),
-                    || when(is_first, || carry.set(guess_carry(plan, tile))),
-                );
+                when(is_first, || {
+                    if_else(
+                        is_again,
+                        || carry.set(carries.load(tile.index)),
+                        || carry.set(guess_carry(plan, tile)),
+                    );
+                });
                 let assumed = tile.starts_file.select::<u32>(Carries::<W>::AT_START, carry.get());
                 carry.set(lex_tile(plan, tile, assumed, &tracks, results));
             });
@@ -190,27 +192,28 @@ fn lex_tile<W: Word>(
 
     // The byte before a file is another's, so skimming must not look at it.
     let (next_step, skims_from) = (Var::new(0), Var::<u32>::new(tile.starts_file.to_word::<u32>()));
-    let in_file = (tile.file_end + (W::BITS - 1)) / W::BITS - tile.first_word;
-    let last = in_file.max(1).min(plan.tiling.words) - 1;
-    let busy =
-        (plan.branches_freely && plan.grammar == Grammar::C).then(|| survey(tile, last, mask));
-    let try_skimming = |busy: Val<W>, carries: &Carries<W>| {
+    let skims = plan.branches_freely && plan.grammar == Grammar::C;
+    let survey = skims.then(|| Survey::of(plan, tile, mask));
+    let misses = Var::new(0);
+    let try_skimming = |survey: Survey<W>, carries: &Carries<W>| {
         let (start, (guess, others)) = (next_step.get(), tracks.split());
-        let is_ready = carries.is_settled() & can_skim(guess, others);
-        when(is_ready & start.ge(skims_from.get()) & start.lt(last), || {
-            let skimmed = skim(plan, tile, ([start, last], busy), (guess, others), mask);
-            when(skimmed.resume.ne(start), || {
-                carries
-                    .skip_plain(tile.text.byte((tile.first_word + skimmed.resume) * W::BITS - 1));
+        when(carries.is_settled() & can_skim(guess, others), || {
+            let skimmed = skim(plan, tile, (start, survey), (guess, others), mask);
+            let has_moved = skimmed.resume.ne(start);
+            when(has_moved, || {
+                let word = tile.first_word + skimmed.resume;
+                carries.skip_plain(Plain { tile: *tile, word }.previous());
             });
             tracks.move_guess(skimmed.state);
             late_openers.update(|words| words | skimmed.late_openers);
             guess_in_code.update(|words| words | skimmed.in_code);
             slashes.update(|slashes| slashes | skimmed.has_slash.to_word());
             // Only a quote ends the one carry that lasts over lines.
-            propagate.update(|bits| only_if(!skimmed.has_quote | skimmed.resume.eq(start), bits));
+            propagate.update(|bits| only_if(!(skimmed.has_quote & has_moved), bits));
             next_step.set(skimmed.resume);
-            skims_from.set(skimmed.stopped_at + 1);
+            // Text that keeps it from moving gets ever fewer tries.
+            misses.update(|misses| only_if(!has_moved, misses * 2 + 1));
+            skims_from.set(skimmed.stopped_at + 1 + (misses.get() >> 2));
         });
     };
 
@@ -240,11 +243,14 @@ fn lex_tile<W: Word>(
     // Skimming gets the first try, but is traced second: only then does the carry know its bits.
     let has_tried = Var::new(false);
     repeat(|| {
-        match busy {
+        match survey {
             None => lex_word(&mut carries),
-            Some(busy) => {
+            Some(survey) => {
                 when(has_tried.get(), || lex_word(&mut carries));
-                try_skimming(busy, &carries);
+                let step = next_step.get();
+                when(step.ge(skims_from.get()) & step.lt(survey.end), || {
+                    try_skimming(survey, &carries)
+                });
                 has_tried.set(true);
             }
         }

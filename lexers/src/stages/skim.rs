@@ -4,6 +4,9 @@
 //! without a branch, and skimming visits only those: it follows the guess and keeps no carry. When
 //! it meets a suspect, something that disturbs another state, or the tile's last word, the full rules
 //! take over. They must know what came before, so they start at the last word that makes them forget.
+//!
+//! The last word is theirs because the next tile needs its carry. If it can do without, skimming
+//! goes on to the edge.
 
 use jibe_kernel::*;
 
@@ -33,23 +36,44 @@ pub(super) fn can_skim(guess: Val<u32>, others: Val<u32>) -> Val<bool> {
         & (others & State::ALWAYS_DISTURBED).none()
 }
 
-/// The words before `end` that are not quiet. All get the mask of code, which most will keep.
-pub(super) fn survey<W: Word>(tile: &Tile<W>, end: Val<u32>, mask: Out<[W; 2]>) -> Val<W> {
-    let (busy, own_bit) = (Var::new(W::ZERO), Var::new(W::ONE));
-    for_range(tile.first_word, tile.first_word + end, |word| {
-        let is_quiet = Plain { tile: *tile, word }.is_quiet();
-        busy.update(|busy| busy | is_quiet.select::<W>(W::ZERO, own_bit.get()));
-        own_bit.update(|bit| bit << 1);
-        mask.store(word, [W::ZERO; 2]);
-    });
-    busy.get()
+/// What there is to skim in a tile.
+#[derive(Clone, Copy)]
+pub(super) struct Survey<W> {
+    /// The tile's last word, or its edge.
+    pub(super) end: Val<u32>,
+    /// The words that are not quiet.
+    busy: Val<W>,
 }
 
-/// Skims from the word `start`, which is before `end`, the tile's last. `busy` is its [`survey`].
+impl<W: Word> Survey<W> {
+    /// Gives each word the mask of code, which most will keep.
+    pub(super) fn of(plan: Plan, tile: &Tile<W>, mask: Out<[W; 2]>) -> Self {
+        let words = plan.tiling.words;
+        let in_file = (tile.file_end + (W::BITS - 1)) / W::BITS - tile.first_word;
+        let (busy, own_bit) = (Var::new(W::ZERO), Var::new(W::ONE));
+        for_range(tile.first_word, tile.first_word + in_file.min(words), |word| {
+            let is_quiet = Plain { tile: *tile, word }.is_quiet();
+            busy.update(|busy| busy | is_quiet.select::<W>(W::ZERO, own_bit.get()));
+            own_bit.update(|bit| bit << 1);
+            mask.store(word, [W::ZERO; 2]);
+        });
+
+        // A run ends with its true carry, since the next run checks its guess against that.
+        let (next, end) = (tile.index + 1, Var::<u32>::new(in_file.max(1).min(words) - 1));
+        let is_in_run = (next % plan.run_tiles).any() & next.lt(tile.text.tile_count());
+        when(is_in_run & in_file.gt(words), || {
+            let after = Plain { tile: *tile, word: tile.first_word + words };
+            end.update(|last| last + after.line_ends_quietly(words).to_word::<u32>());
+        });
+        Self { end: end.get(), busy: busy.get() }
+    }
+}
+
+/// Skims from the word `start`, which is before the survey's end.
 pub(super) fn skim<W: Word>(
     plan: Plan,
     tile: &Tile<W>,
-    ([start, end], busy): ([Val<u32>; 2], Val<W>),
+    (start, Survey { end, busy }): (Val<u32>, Survey<W>),
     (guess, others): (Val<u32>, Val<u32>),
     mask: Out<[W; 2]>,
 ) -> Skimmed<W> {
@@ -59,7 +83,8 @@ pub(super) fn skim<W: Word>(
         [W::ZERO; 6].map(Var::<W>::new);
     let watches_lines = (others & !State::Block.bit()).any();
     let wanted = busy | at(start) | at(end) | only_if(watches_lines, W::ONES);
-    let pending = Var::<W>::new(wanted & !before(at::<W>(start)));
+    let in_tile = before(at::<W>(plan.tiling.words.into()));
+    let pending = Var::<W>::new(wanted & in_tile & !before(at::<W>(start)));
 
     repeat(|| {
         let (step, own_bit) = (pending.get().trailing_zeros(), first(pending.get()));
@@ -84,24 +109,29 @@ pub(super) fn skim<W: Word>(
         // A quiet word changes neither code nor a block comment, unless a slash comes before it.
         let (in_code, in_block) = (state.get().eq(State::Code), state.get().eq(State::Block));
         let goes_on = (in_code | in_block).select::<W>(last(reading.slashes), W::ONE);
-        pending.update(|words| (words ^ own_bit) | ((own_bit << 1) & -goes_on));
+        pending.update(|words| (words ^ own_bit) | ((own_bit << 1) & -goes_on & in_tile));
         let passed = first(pending.get()) - own_bit;
         outside_code.update(|words| words | in_code.select::<W>(W::ZERO, passed));
         when(in_block, || {
             let comment = WordMask::<W> { inside: W::ONES.into(), starts: W::ZERO.into() }.packed();
-            let next = tile.first_word + pending.get().trailing_zeros();
+            let next = tile.first_word + pending.get().trailing_zeros().min(end);
             for_range(plain.word + 1, next, |word| mask.store(word, comment));
         });
-        true.into()
+        pending.get().any()
     });
 
-    let resume = step_back(tile, start, stop.get(), before(first(suspects.get())));
-    let is_among = |words: Var<W>| (words.get() & at(resume)).any();
-    let if_quiet = is_among(outside_code).select::<u32>(State::Block, State::Code);
+    let resume = Var::<u32>::new(end);
+    when(pending.get().any(), || {
+        resume.set(step_back(tile, start, stop.get(), before(first(suspects.get()))));
+        let is_among = |words: Var<W>| (words.get() & at(resume.get())).any();
+        let if_quiet = is_among(outside_code).select::<u32>(State::Block, State::Code);
+        state.set(is_among(visited).select(states.load(resume.get()), if_quiet));
+    });
+    let resume = resume.get();
     let done = at::<W>(resume) - at(start);
     Skimmed {
         resume,
-        state: is_among(visited).select(states.load(resume), if_quiet),
+        state: state.get(),
         stopped_at: stop.get(),
         late_openers: late_openers.get() & done,
         in_code: !outside_code.get() & done,
