@@ -26,6 +26,10 @@ impl<F: Fn(&Source) -> Result<()> + Send + Sync> Device for Observed<F> {
         self.device.shape()
     }
 
+    fn keeps_classify(&self) -> bool {
+        self.device.keeps_classify()
+    }
+
     fn compile(&self, source: Source) -> Result<Arc<dyn Program>> {
         (self.observer)(&source)?;
         self.device.compile(source)

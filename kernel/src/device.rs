@@ -23,6 +23,11 @@ pub trait Device: Send + Sync {
     /// How work is best cut up here.
     fn shape(&self) -> Shape;
 
+    /// Whether it compares bytes side by side, so that `$classify` stays in a kernel's core form.
+    fn keeps_classify(&self) -> bool {
+        false
+    }
+
     /// Makes a kernel ready to launch.
     fn compile(&self, source: Source) -> Result<Arc<dyn Program>>;
 

@@ -73,6 +73,10 @@ impl Device for Cpu {
         self.shape
     }
 
+    fn keeps_classify(&self) -> bool {
+        true
+    }
+
     fn compile(&self, source: Source) -> Result<Arc<dyn Program>> {
         let kernel = jibe_passes::to_core_form_for(source, Target::Processor)?;
         Ok(Arc::new(Compiled::new(&kernel, self.threads.clone())?))

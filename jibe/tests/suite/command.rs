@@ -236,6 +236,8 @@ fn kernels_are_shown_on_request() {
             && !sections[1].contains("$classify")
             && sections[2].contains("OpEntryPoint")
     );
+    let on_cpu = "mask --device cpu --show-kernels=optimised a.c";
+    assert!(run(&mut jibe(folder.path(), on_cpu), b"").1.contains("$classify"));
 }
 
 #[test]

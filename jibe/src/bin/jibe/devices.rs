@@ -4,6 +4,7 @@ use std::io::Write;
 
 use jibe::cpu::Processor;
 use jibe::kernel::{DeviceRef, Result, Source};
+use jibe::passes::{Target, to_core_form_for};
 use jibe::vulkan::{AdapterKind, Shader, adapters};
 use jibe::{DeviceKind, DeviceRequest};
 
@@ -32,7 +33,8 @@ pub fn open(input: &Input, job_bytes: Option<u64>, diagnostics: &Diagnostics) ->
     Ok(if forms.is_empty() {
         device
     } else {
-        jibe::observe_kernels(device, move |kernel| show(kernel, &forms))
+        let target = if device.keeps_classify() { Target::Processor } else { Target::Spirv };
+        jibe::observe_kernels(device, move |kernel| show(kernel, target, &forms))
     })
 }
 
@@ -40,15 +42,18 @@ pub fn cache_folder() -> Option<std::path::PathBuf> {
     dirs::cache_dir().map(|folder| folder.join("jibe"))
 }
 
-fn show(kernel: &Source, forms: &[Form]) -> Result<()> {
-    let optimised = jibe::passes::to_core_form(kernel.clone())?;
+fn show(kernel: &Source, target: Target, forms: &[Form]) -> Result<()> {
+    let core_form = |target| to_core_form_for(kernel.clone(), target);
     for form in forms {
         let (title, text) = match form {
             Form::Jib => ("Jib before the passes", kernel.cx.display(kernel.module).to_string()),
             Form::Optimised => {
+                let optimised = core_form(target)?;
                 ("Jib after the passes", optimised.cx.display(optimised.module).to_string())
             }
-            Form::Spirv => ("SPIR-V", Shader::translate(&optimised)?.disassemble() + "\n"),
+            Form::Spirv => {
+                ("SPIR-V", Shader::translate(&core_form(Target::Spirv)?)?.disassemble() + "\n")
+            }
         };
         _ = writeln!(
             anstream::stderr(),
