@@ -137,6 +137,30 @@ fn written_cases_hold_astride_every_edge() {
 }
 
 #[test]
+fn cases_hold_amid_text_that_is_skimmed() {
+    let suspects = [
+        "R\\\n\r\"(\" // a )\" // b",
+        "R\"x(\n a \n)x\" \"/*\" // a",
+        "x = 1'0 + '\"'; // a",
+        "\n#include <a/*b'c> // d",
+        "\"a\\\\\" /* \\b \"\\\"*/ '\\''",
+    ];
+    let written = written_cases().into_iter().map(|(file, _)| file);
+    let cases = written
+        .filter(|(language, _)| *language != Language::Vyre)
+        .chain(suspects.map(|source| (Language::Cpp, source.into())));
+    // Each slides over the edge of a word and of a tile, and more tiles follow.
+    let calm = b"(    ;\n".repeat(100);
+    let placed = |(language, source): File| {
+        let cuts = 0..=source.len().min(128);
+        let starts = cuts.flat_map(|cut| [128 - cut, 256 - cut]);
+        Vec::from_iter(starts.map(|start| (language, [&calm[..start], &source, &calm].concat())))
+    };
+    let lexer = CommentLexer::new(&cpu(Shape { tile_words: 4, ..Shape::CPU }));
+    check(&lexer, &cases.flat_map(placed).collect::<Vec<_>>());
+}
+
+#[test]
 fn hard_inputs_match_the_oracle_on_the_interpreter() {
     check(&CommentLexer::new(&interpreter(TINY, 2)), &hard_files(1, 300, 600));
     check(&CommentLexer::new(&interpreter(SMALL, 4)), &hard_files(2, 200, 3000));

@@ -84,8 +84,8 @@ impl<W: Word> Plain<W> {
                 quotes.set(self.has(b"\""));
                 apostrophes.set(rare ^ backslashes ^ quotes.get());
                 separators.set(apostrophes.get() & !(self.has(b" \t(,=[") << 1));
-                // A splice may lie between the `R` and the quote.
-                let raw = self.after(self.has(b"R"), b'R') | self.after(newlines, b'\n');
+                // A splice or the word's edge may lie between the `R` and the quote.
+                let raw = ((self.has(b"R") | newlines) << 1) | W::ONE;
                 suspects.update(|others| others | (quotes.get() & raw));
                 let in_closer = |word: Self| (word.has(b")"), word.has(b" \n"));
                 self.suspect_between(in_closer, quotes.get(), suspects);

@@ -105,13 +105,7 @@ impl<W: Word> Lex<W> {
                 device,
                 "starts",
                 move |run, (text, entry, prefixes, notes, starts, wrong)| {
-                    let (is_wrong, (count, runs)): (_, WrongGuesses) = (Var::new(false), wrong);
-                    for_each_tile(plan, text, run, |tile, _| {
-                        let carry = find_start(tile, entry, prefixes, starts);
-                        let notes: NotesParts<W> = In::<Notes<W>>::load(notes, tile.index).parts();
-                        is_wrong.update(|is_wrong| is_wrong | carry.ne(notes.assumed_carry));
-                    });
-                    when(is_wrong.get(), || runs.store(count.atomic(Atomic::Add, 0, 1), run));
+                    find_starts(plan, (text, run), entry, (prefixes, notes), starts, wrong);
                 },
             ),
         }
@@ -291,21 +285,24 @@ fn compose(first: Val<Effect>, second: Val<Effect>) -> Val<Effect> {
     both.into()
 }
 
-/// Writes the true carry and state at the start of a tile, and returns the carry.
-fn find_start<W: Word>(
-    tile: &Tile<W>,
+/// Writes the true carry and state at the start of each tile of a run, and checks the guesses.
+fn find_starts<W: Word>(
+    plan: Plan,
+    (text, run): (Text<W>, Val<u32>),
     entry: Val<(u32, u32)>,
-    prefixes: In<Effect>,
+    (prefixes, notes): (In<Effect>, In<Notes<W>>),
     (carries, states): Starts,
-) -> Val<u32> {
-    let ((carry, state), prefix) = (entry.parts(), prefixes.load(tile.index).parts());
-    let carry = tile
-        .starts_file
-        .select::<u32>(Carries::<W>::AT_START, prefix.generate ^ (prefix.propagate & carry));
-    carries.store(tile.index, carry);
-    states.store(
-        tile.index,
-        tile.starts_file.select::<u32>(State::Code, Transition(prefix.transition).apply(state)),
-    );
-    carry
+    (wrong_count, wrong_runs): WrongGuesses,
+) {
+    let is_wrong = Var::new(false);
+    for_each_tile(plan, text, run, |tile, _| {
+        let ((carry, state), prefix) = (entry.parts(), prefixes.load(tile.index).parts());
+        let carry = prefix.generate ^ (prefix.propagate & carry);
+        let carry = tile.starts_file.select::<u32>(Carries::<W>::AT_START, carry);
+        let state = Transition(prefix.transition).apply(state);
+        carries.store(tile.index, carry);
+        states.store(tile.index, tile.starts_file.select::<u32>(State::Code, state));
+        is_wrong.update(|was| was | carry.ne(notes.load(tile.index).parts().assumed_carry));
+    });
+    when(is_wrong.get(), || wrong_runs.store(wrong_count.atomic(Atomic::Add, 0, 1), run));
 }

@@ -32,14 +32,13 @@ pub(super) struct Skimmed<W> {
 
 /// Whether plain text can take the guess along, and leave the set of the other states as it is.
 pub(super) fn can_skim(guess: Val<u32>, others: Val<u32>) -> Val<bool> {
-    (guess.ne(State::Header) & guess.ne(State::BlockJoined))
-        & (others & State::ALWAYS_DISTURBED).none()
+    guess.ne(State::Header) & (others & State::ALWAYS_DISTURBED).none()
 }
 
 /// What there is to skim in a tile.
 #[derive(Clone, Copy)]
 pub(super) struct Survey<W> {
-    /// The tile's last word, or its edge.
+    /// The tile's last word, or the one after it.
     pub(super) end: Val<u32>,
     /// The words that are not quiet.
     busy: Val<W>,
