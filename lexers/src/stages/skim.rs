@@ -80,8 +80,8 @@ pub(super) fn skim<W: Word>(
     let states = Out::<u32>::workgroup_memory(plan.tiling.words);
     let [late_openers, visited, outside_code, slashes, quotes, suspects] =
         [W::ZERO; 6].map(Var::<W>::new);
-    let watches_lines = (others & !State::Block.bit()).any();
-    let wanted = busy | at(start) | at(end) | only_if(watches_lines, W::ONES);
+    let end = first_to_disturb(tile, [start, end], others);
+    let wanted = busy | at(start) | at(end);
     let in_tile = before(at::<W>(plan.tiling.words.into()));
     let pending = Var::<W>::new(wanted & in_tile & !before(at::<W>(start)));
 
@@ -94,10 +94,7 @@ pub(super) fn skim<W: Word>(
         suspects.set(reading.suspects);
         visited.update(|words| words | own_bit);
         leave_if(reading.suspects.any() | step.eq(end));
-        when(others.any(), || {
-            leave_if((others & State::Block.bit()).any() & reading.closes_block.any());
-            when(watches_lines, || leave_if(plain.ends_of(others).any()));
-        });
+        when((others & State::Block.bit()).any(), || leave_if(reading.closes_block.any()));
 
         let (word_mask, is_late) = mask_of(reading.comments, reading.slashes, W::ONES.into());
         mask.store(plain.word, word_mask.packed());
@@ -137,6 +134,24 @@ pub(super) fn skim<W: Word>(
         has_slash: slashes.get().any(),
         has_quote: quotes.get().any(),
     }
+}
+
+/// The first word from `start` that ends one of the states that a newline ends, or else `end`.
+fn first_to_disturb<W: Word>(
+    tile: &Tile<W>,
+    [start, end]: [Val<u32>; 2],
+    states: Val<u32>,
+) -> Val<u32> {
+    let found = Var::<u32>::new(end);
+    when((states & !State::Block.bit()).any(), || {
+        for_range(start, end, |step| {
+            let disturbs =
+                Plain { tile: *tile, word: tile.first_word + step }.ends_of(states).any();
+            found.set(disturbs.select(step, end));
+            leave_if(disturbs);
+        });
+    });
+    found.get()
 }
 
 /// The last word up to `stop` after which the full rules need no earlier carry, or else `start`.
