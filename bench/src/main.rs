@@ -2,6 +2,7 @@
 
 mod command;
 mod copy;
+mod highlight;
 mod inputs;
 #[cfg(feature = "isla")]
 mod isla;
@@ -61,6 +62,8 @@ enum Group {
     Command,
     /// The whole command on huge and hostile files: results, time, growth and memory
     Scale,
+    /// The CUDA tokenizer on one core, beside Monarch, and on very long lines
+    Highlight,
     /// Parsing, checking, printing and running a Jib file, beside isla-lib
     Text,
     /// Visitors on a Jib file, beside Sail's design on `Rc` trees
@@ -92,6 +95,7 @@ fn main() -> Result<()> {
             Group::Library => mask::from_host(&headers)?,
             Group::Command => command::real_files(&headers)?,
             Group::Scale => command::hostile_files()?,
+            Group::Highlight => highlight::on_one_core(&headers)?,
             Group::Text => text::model(&model)?,
             Group::Visitors => visitors::model(&visited_model)?,
             Group::Plans => plans::to_a_fixpoint()?,

@@ -1,7 +1,8 @@
 //! The comment mask of C, C++ and CUDA source, found in parallel over the bytes of each file.
 //!
 //! The lexer is a composition of kernels, so it runs on any [`Device`](jibe_kernel::Device).
-//! `docs/comment-mask.md` has the lexical rules and the algorithm.
+//! `docs/comment-mask.md` has the lexical rules and the algorithm. Whole tokenizers are in
+//! [`syntax`].
 //!
 //! ```
 //! use jibe_lexers::{CommentLexer, Language};
@@ -27,6 +28,7 @@ pub mod oracle;
 mod pack;
 mod stages;
 mod stream;
+pub mod syntax;
 
 pub use batch::{Batch, Extent};
 pub use language::{Language, UnknownLanguage};

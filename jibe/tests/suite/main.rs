@@ -9,6 +9,7 @@ mod failures;
 mod graphs;
 mod jib;
 mod kernels;
+mod languages;
 mod lend;
 mod machine;
 mod mask;

@@ -9,6 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use jibe::lexers::Language;
 
+use crate::highlight::Highlight;
 use crate::opt_arguments::Opt;
 use crate::sweep_arguments::{Compile, Equiv, Sweep};
 
@@ -30,6 +31,16 @@ pub enum Command {
     Strip {
         #[command(flatten)]
         input: Input,
+    },
+    /// Show a source file with its tokens coloured, or list them
+    #[command(after_help = "Examples:\n  jibe highlight kernel.cu\n  \
+        jibe highlight --lang zig.json --format html main.zig > main.html")]
+    Highlight(Highlight),
+    /// Print a language's definition as JSON, which Monaco and `highlight` load
+    #[command(after_help = "Example:\n  jibe language cuda > cuda.json")]
+    Language {
+        /// c, c++, cuda, or a definition's file
+        name: PathBuf,
     },
     /// Parse and verify Jib files, and list the externs that nothing implements
     #[command(after_help = "Example:\n  jibe check riscv64.ir")]

@@ -3,6 +3,7 @@
 mod arguments;
 mod devices;
 mod guest;
+mod highlight;
 mod jib;
 mod jib_file;
 mod lex;
@@ -59,6 +60,8 @@ fn main() -> ExitCode {
     let result = match Command::of_process() {
         Command::Mask { input, format } => lex::mask(&input, format, &mut diagnostics),
         Command::Strip { input } => lex::strip(&input, &mut diagnostics),
+        Command::Highlight(options) => highlight::highlight(&options),
+        Command::Language { name } => highlight::language(&name),
         Command::Check { files } => jib::check(&files, &mut diagnostics),
         Command::Print(options) => jib::print(&options, &mut diagnostics),
         Command::Opt(options) => opt::opt(&options, &mut diagnostics),

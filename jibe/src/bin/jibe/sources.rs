@@ -61,7 +61,7 @@ fn is_source(entry: &ignore::DirEntry) -> bool {
         && (entry.file_type().is_some_and(|kind| kind.is_file()) || leads_to_file())
 }
 
-fn is_stdin(path: &Path) -> bool {
+pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
@@ -112,7 +112,9 @@ impl SourceFile {
 }
 
 /// Read as bytes, UTF-16 and UTF-32 would seem to have no comments.
-fn refuse_wide_text(mut reader: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
+pub fn refuse_wide_text(
+    mut reader: impl Read + Send + 'static,
+) -> io::Result<Box<dyn Read + Send>> {
     let mut sample = Vec::with_capacity(SAMPLE_BYTES);
     reader.by_ref().take(SAMPLE_BYTES as u64).read_to_end(&mut sample)?;
     match [(4, "UTF-32"), (2, "UTF-16")].into_iter().find(|&(unit, _)| is_wide_text(&sample, unit))

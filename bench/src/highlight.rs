@@ -1,0 +1,53 @@
+//! The CUDA tokenizer on one core, from host memory to host memory.
+
+use std::hint::black_box;
+use std::num::NonZero;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use jibe::cpu::Processor;
+use jibe::lexers::syntax::{Definition, Tokenizer};
+
+use crate::inputs;
+use crate::measure::{best_of, heading, speed_row, timed};
+
+const FILES: usize = 1000;
+const LINE_BYTES: usize = 64 << 20;
+
+pub fn on_one_core(headers: &Path) -> Result<()> {
+    let cuda = Definition::cuda();
+    let device = Processor { threads: NonZero::<usize>::MIN, ..Processor::default() }.open()?;
+    let tokenizer = Tokenizer::new(&device, &cuda.compile()?)?;
+    let speed = |files: &[&[u8]]| {
+        let work = timed(|| Ok(_ = black_box(tokenizer.tokenize_all(files)?)));
+        let bytes: usize = files.iter().map(|file| file.len()).sum();
+        best_of(5, &mut [work]).map(|seconds| bytes as f64 / seconds[0])
+    };
+
+    let mut paths = inputs::shuffled_paths(headers)?;
+    paths.truncate(FILES);
+    let files = paths.iter().map(std::fs::read).collect::<Result<Vec<_>, _>>()?;
+    let (text, ordinary) =
+        (files.concat(), speed(&Vec::from_iter(files.iter().map(Vec::as_slice)))?);
+
+    let definition = tempfile::NamedTempFile::new()?;
+    std::fs::write(&definition, cuda.to_json().to_string())?;
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../tools/monarch.mjs");
+    let mut node = Command::new("node");
+    let output = node.args([script, "time"]).arg(definition.path()).args(&paths).output();
+    let output = output.context("cannot run node")?;
+    ensure!(output.status.success(), "Monarch failed; JIBE_MONACO must name `monaco-editor`");
+    let seconds: f64 = String::from_utf8(output.stdout)?.trim().parse()?;
+
+    heading(&format!("{} bytes of headers on {}", text.len(), device.name()));
+    speed_row("headers", ordinary, "Monarch", text.len() as f64 / seconds);
+    // Without slashes and quotes, no comment or literal takes the rest of the line.
+    let code = Vec::from_iter(text.iter().copied().filter(|byte| !b"\r\n/'\"".contains(byte)));
+    for (work, opener) in [("code", ""), ("a comment", "/*"), ("an unclosed string", "\"")] {
+        let line = opener.bytes().chain(code.iter().copied().cycle()).take(LINE_BYTES);
+        let own = speed(&[&Vec::from_iter(line)])?;
+        speed_row(&format!("a 64 MiB line of {work}"), own, "Jibe on the headers", ordinary);
+    }
+    Ok(())
+}

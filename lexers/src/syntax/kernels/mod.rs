@@ -1,0 +1,94 @@
+//! The kernels of a tokenizer: outlooks from right to left, tokens from left to right, and a
+//! compaction. The first two are [`chain`]s.
+
+mod chain;
+mod look;
+mod stack;
+mod walk;
+
+use jibe_kernel::{Buffer, Compact, DeviceRef, In, Map, Result, Val, for_range};
+
+use self::chain::{Chain, Links};
+pub use self::stack::{Frame, MAX_STATE_WORDS, frames_of, state_words};
+pub use self::walk::{CLASS_SHIFT, STARTS_FILE};
+use super::Grammar;
+
+pub struct Kernels {
+    pub tile_bytes: u32,
+    device: DeviceRef,
+    tables: Buffer<u32>,
+    /// What the chains guess.
+    line_end: Vec<u32>,
+    file_start: Vec<u32>,
+    chain: Chain,
+    look: Map<(Links, look::Buffers)>,
+    walk: Map<(Links, walk::Buffers)>,
+    gather: Compact<(In<u32>, In<u32>), u32>,
+}
+
+/// The tokens of a batch, on the device.
+pub struct Ends {
+    /// For each token, its class above [`CLASS_SHIFT`], and where in its tile it ends.
+    pub tokens: Buffer<u32>,
+    /// For each tile, how many tokens end in those before it; then the total.
+    pub offsets: Buffer<u32>,
+    /// The state after the last tile.
+    pub exit: chain::Exit,
+}
+
+impl Kernels {
+    pub fn new(device: &DeviceRef, grammar: &Grammar) -> Result<Self> {
+        let (layout, tile_bytes) = (grammar.layout, device.shape().tile_words * 8);
+        let chain = Chain::new(device);
+        let file_start = state_words(grammar, &[Frame::default()]);
+        let fresh = file_start.clone();
+        let count = |tile: Val<u32>, (counts, _): (In<u32>, In<u32>)| counts.load(tile);
+        Ok(Self {
+            tile_bytes,
+            device: device.clone(),
+            tables: Buffer::from_bytes(device, bytemuck::cast_slice(&grammar.tables))?,
+            line_end: look::state_words(layout.line_end),
+            file_start,
+            look: chain.kernel("look", move |tile, state, buffers| {
+                look::tile(layout, tile_bytes, tile, state, buffers);
+            }),
+            walk: chain.kernel("walk", move |tile, state, buffers| {
+                walk::tile(layout, tile_bytes, &fresh, tile, state, buffers);
+            }),
+            chain,
+            gather: Compact::counted(
+                device,
+                "tokens",
+                count,
+                move |tile, (counts, slots), emit| {
+                    let first = tile * tile_bytes;
+                    for_range(first, first + counts.load(tile), |slot| emit(slots.load(slot)));
+                },
+            ),
+        })
+    }
+
+    /// `text` has a tile for each extent, and then the arguments that the state `seed` points to.
+    pub fn run(&self, text: &[u8], extents: &[u32], seed: &[u32]) -> Result<Ends> {
+        let (device, tables, tiles) = (&self.device, &self.tables, extents.len() as u32);
+        let text = &Buffer::from_bytes(device, text)?;
+        let extents = &Buffer::from_bytes(device, bytemuck::cast_slice(extents))?;
+
+        let mut symbols = Buffer::undefined(device, tiles * self.tile_bytes)?;
+        let line_end = &self.line_end;
+        self.chain.run(tiles, line_end.len() as u32, line_end, line_end, |spans, links| {
+            self.look.run(spans, (links, (tables, text, &mut symbols)))
+        })?;
+
+        let mut slots = Buffer::undefined(device, tiles * self.tile_bytes)?;
+        let mut counts = Buffer::undefined(device, tiles)?;
+        let exit =
+            self.chain.run(tiles, MAX_STATE_WORDS, seed, &self.file_start, |spans, links| {
+                let buffers = (tables, text, &symbols, extents, &mut slots, &mut counts);
+                self.walk.run(spans, (links, buffers))
+            })?;
+
+        let gathered = self.gather.run(tiles, (&counts, &slots))?;
+        Ok(Ends { tokens: gathered.values, offsets: gathered.offsets, exit })
+    }
+}
