@@ -101,7 +101,7 @@ fn is_monacos_mistake(Difference { line, byte, own, monacos }: &Difference) -> b
         ("string.escape", "string.escape.invalid" | "string") => true,
         ("string", "identifier") => "uUL8".contains(*byte),
         ("string" | "string.escape", _) if line.contains("[[") || line.contains("'\\") => true,
-        (_, "identifier" | "delimiter" | "number" | "number.octal")
+        (_, "identifier" | "delimiter" | "number" | "number.hex" | "number.octal")
             if own.starts_with("number") =>
         {
             true
