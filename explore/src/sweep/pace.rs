@@ -104,14 +104,18 @@ impl<'a> Pacer<'a> {
         let was_settled = self.size.is_settled();
         self.size.learn(count, taken);
         if self.size.is_settled() && !was_settled {
-            self.check_estimate()?;
+            self.check_estimate(self.size.best_rate)?;
+        } else if self.time > self.options.time_limit {
+            // Loops have grown longer since the estimate.
+            let done = approximately(&(&self.next - &self.space.indices.start));
+            self.check_estimate(done / self.time.as_secs_f64())?;
         }
         Ok(result)
     }
 
-    fn check_estimate(&self) -> Result<(), Error> {
+    fn check_estimate(&self, rate: f64) -> Result<(), Error> {
         let indices = &self.space.indices;
-        let (inputs, rate) = (&indices.end - &indices.start, self.size.best_rate);
+        let inputs = &indices.end - &indices.start;
         let (seconds, limit) =
             (approximately(&inputs) / rate, self.options.time_limit.as_secs_f64());
         if seconds <= limit || self.next == indices.end {

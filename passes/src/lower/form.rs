@@ -35,7 +35,17 @@ pub(super) enum Form {
 
 /// One is as good as another, so all are equal.
 #[derive(Clone, Debug)]
-pub(super) struct Flaw(pub(super) Rc<LowerError>);
+pub(super) struct Flaw {
+    pub(super) error: Rc<LowerError>,
+    /// Whether the value is a string.
+    pub(super) is_text: bool,
+}
+
+impl Flaw {
+    pub(super) fn to_error(&self) -> LowerError {
+        LowerError::clone(&self.error)
+    }
+}
 
 impl PartialEq for Flaw {
     fn eq(&self, _: &Self) -> bool {

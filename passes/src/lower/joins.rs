@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use jibe_ir::{Ctyp, NameId};
+use jibe_ir::{Ctyp, NameId, NameKind};
 
 use super::bits::Bits;
 use super::datum::Datum;
@@ -90,10 +90,14 @@ impl Walk<'_> {
         })
     }
 
-    /// What a path has in a slot. It has no parameter where any would do.
+    /// What a path has in a slot. It has no parameter where any would do, and no exception before it
+    /// throws one.
     fn held(&mut self, slots: &State, slot: Slot) -> Option<Datum> {
         slots.get(&slot).cloned().or_else(|| match slot {
             Slot::Parameter(_) => None,
+            Slot::Global(index) if index == self.subject.implicit(NameKind::CurrentException) => {
+                None
+            }
             Slot::Global(index) => Some(self.first_value(index)),
             Slot::Rounds => Some(Bits::of_word(Word::Known(MAX_ROUNDS)).into()),
         })

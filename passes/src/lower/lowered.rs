@@ -31,6 +31,8 @@ pub struct Lowered {
     pub has_loops: bool,
     /// Why some value that nothing needs is not computed, if computing it might have failed.
     pub unchecked: Option<LowerError>,
+    /// Why some string in an exception is left out, and so tells no two exceptions apart.
+    pub lost_message: Option<LowerError>,
     form: Form,
     symbols: Symbols,
 }
@@ -69,7 +71,7 @@ impl Lowered {
     pub const NO_INPUT: u32 = Symbol::NO_INPUT.0;
 
     pub(super) fn new(cx: Context, e: Emitter, symbols: Symbols, walked: Walked) -> Self {
-        let Walked { input_bits, result, unchecked } = walked;
+        let Walked { input_bits, result, unchecked, lost_message } = walked;
         let (has_loops, word) = (e.has_loops(), e.word);
         let mut b = Builder::extending(cx, None);
         let (words, empty) = (b.list(result.words.iter().map(|_| word)), b.list([]));
@@ -90,8 +92,19 @@ impl Lowered {
 
         let symbol_bits = symbols.all().len().next_power_of_two().ilog2();
         let (result_widths, form) = (result.form.widths(symbol_bits), result.form.clone());
-        let unchecked = unchecked.map(|flaw| LowerError::clone(&flaw.0));
-        Self { cx, module, input_bits, result_widths, has_loops, unchecked, form, symbols }
+        let [unchecked, lost_message] =
+            [unchecked, lost_message].map(|flaw| flaw.map(|it| it.to_error()));
+        Self {
+            cx,
+            module,
+            input_bits,
+            result_widths,
+            has_loops,
+            unchecked,
+            lost_message,
+            form,
+            symbols,
+        }
     }
 
     /// How many words an input has.

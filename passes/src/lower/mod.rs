@@ -73,7 +73,8 @@ pub fn lower(subject: &mut Subject, detail: Detail) -> Result<Lowered, LowerErro
             let mut walk = Walk::new(e, symbols, loops, subject);
             let input = walk.input()?;
             let result = walk.outcome(&input, detail)?;
-            Ok(Walked { input_bits: input.width, result, unchecked: walk.unchecked })
+            let Walk { unchecked, lost_message, .. } = walk;
+            Ok(Walked { input_bits: input.width, result, unchecked, lost_message })
         })
     })
 }
@@ -89,12 +90,16 @@ pub fn lower_comparison(
             let mut walk = Walk::new(e, symbols, left_loops, left);
             let input = walk.input()?;
             let first = walk.outcome(&input, Detail::Value)?;
-            let unchecked = walk.unchecked;
+            let Walk { unchecked, lost_message, .. } = walk;
             let mut walk = Walk::new(e, symbols, right_loops, right);
             let same_input = walk.input_like(&input, left)?;
             let second = walk.outcome(&same_input, Detail::Value)?;
-            let result = e.comparison([&first, &second], detail);
-            Ok(Walked { input_bits: input.width, result, unchecked: unchecked.or(walk.unchecked) })
+            Ok(Walked {
+                input_bits: input.width,
+                result: e.comparison([&first, &second], detail),
+                unchecked: unchecked.or(walk.unchecked),
+                lost_message: lost_message.or(walk.lost_message),
+            })
         })
     })
 }
@@ -121,6 +126,7 @@ struct Walked {
     input_bits: u32,
     result: Datum,
     unchecked: Option<Flaw>,
+    lost_message: Option<Flaw>,
 }
 
 fn until_loops_fit<const N: usize>(

@@ -4,7 +4,7 @@ use jibe_interp::{Conversion, Failure, Reach, wrong_constructor};
 use jibe_ir::{Callee, Ctyp, CtypId, IdentId};
 
 use super::datum::Datum;
-use super::form::{Form, MAX_WORDS, PartsKind};
+use super::form::{Flaw, Form, MAX_WORDS, PartsKind};
 use super::joins::Slot;
 use super::subject::Target;
 use super::walk::{Halt, Step, Walk};
@@ -105,7 +105,7 @@ impl Walk<'_> {
             let convert = |(part, conversion): (&Datum, Option<_>)| match conversion
                 .map_or(Ok(part.clone()), |it| self.convert(part, it))
             {
-                Err(Halt::Unfixed(flaw)) => Ok(self.skip(flaw, true)),
+                Err(Halt::Unfixed(flaw)) => Ok(self.skip(Flaw { is_text: false, ..flaw }, true)),
                 other => other,
             };
             let parts = parts.iter().zip(conversions).map(convert).collect::<Step<Vec<_>>>()?;

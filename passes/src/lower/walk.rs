@@ -57,6 +57,8 @@ pub(super) struct Walk<'a> {
     endings: Vec<Arrival>,
     /// The first value that might have failed, had it been computed.
     pub(super) unchecked: Option<Flaw>,
+    /// A string in an exception that is no constant, and so is left out.
+    pub(super) lost_message: Option<Flaw>,
     steps: usize,
 }
 
@@ -97,6 +99,7 @@ impl<'a> Walk<'a> {
             calls,
             endings,
             unchecked: None,
+            lost_message: None,
             steps: 0,
         }
     }
@@ -104,7 +107,7 @@ impl<'a> Walk<'a> {
     /// Calls the function, and gives a union of the ways in which that ends.
     pub(super) fn outcome(&mut self, input: &Input, detail: Detail) -> Result<Datum, LowerError> {
         if let Err(Halt::Unfixed(flaw) | Halt::Refused(flaw)) = self.run(input, detail) {
-            return Err(LowerError::clone(&flaw.0));
+            return Err(flaw.to_error());
         }
         let endings = std::mem::take(&mut self.endings);
         let outcome = self.merge(endings, |_| None).and_then(|mut results| results.pop());
@@ -124,15 +127,20 @@ impl<'a> Walk<'a> {
         if let Some(block) = thrown {
             self.e.enter(block);
             let place = if place.form == Form::Text { place } else { self.text("") };
-            // Its payload may be a message.
-            let form = without(&exception.form, &|form| form.flaw().is_some());
-            let details = [self.text(""), place];
-            self.end(Symbol::THROWS, self.e.view(&Datum { form, ..exception }, detail), &details);
+            let (details, exception) = ([self.text(""), place], self.e.view(&exception, detail));
+            let is_message = |form: &Form| form.flaw().is_some_and(|flaw| flaw.is_text);
+            let form = without(&exception.form, &is_message);
+            self.lost_message = exception.form.flaw().cloned();
+            self.end_with(Symbol::THROWS, Datum { form, ..exception }, &details)?;
         }
         self.e.enter(returned.ok_or(Halt::Ended)?);
-        let result = self.e.view(&result, detail);
-        result.form.flaw().map_or(Ok(()), |flaw| Err(Halt::Refused(flaw.clone())))?;
-        self.end(Symbol::RETURNS, result, &[]);
+        self.end_with(Symbol::RETURNS, self.e.view(&result, detail), &[])
+    }
+
+    /// Ends a path with a value, all of which is needed.
+    fn end_with(&mut self, ending: Symbol, what: Datum, details: &[Datum]) -> Step<()> {
+        self.fixed(&what).map_err(Halt::needed)?;
+        self.end(ending, what, details);
         Ok(())
     }
 
@@ -175,7 +183,7 @@ impl<'a> Walk<'a> {
 
     /// Ends a run that the interpreter would go on with.
     pub(super) fn give_up_if(&mut self, condition: Flag, problem: String) -> Step<()> {
-        let problem = self.text(self.flaw(problem).0.to_string());
+        let problem = self.text(self.flaw(problem).error.to_string());
         self.end_if(condition, Symbol::GIVES_UP, problem, ["", ""])
     }
 
@@ -199,7 +207,8 @@ impl<'a> Walk<'a> {
             function: self.subject.spelling(call.function),
             place: self.subject.cx().describe(call.location),
         };
-        Flaw(Rc::new(LowerError { problem, calls: self.calls.iter().rev().map(frame).collect() }))
+        let calls = self.calls.iter().rev().map(frame).collect();
+        Flaw { error: Rc::new(LowerError { problem, calls }), is_text: false }
     }
 
     /// What a message calls the value that is being computed.
@@ -256,18 +265,12 @@ impl Walk<'_> {
         let is_endless = self.calls.iter().any(is_again);
         if is_endless || self.calls.len() == MAX_DEPTH {
             let function = self.subject.spelling(function);
-            let mut error = LowerError::clone(
-                &self
-                    .flaw(match is_endless {
-                        true => format!("{function} recurses, and no constant ends that"),
-                        false => format!(
-                            "{function} is called within {MAX_DEPTH} other calls, the limit"
-                        ),
-                    })
-                    .0,
-            );
-            error.calls.dedup();
-            return Err(Halt::Refused(Flaw(error.into())));
+            let mut flaw = self.flaw(match is_endless {
+                true => format!("{function} recurses, and no constant ends that"),
+                false => format!("{function} is called within {MAX_DEPTH} other calls, the limit"),
+            });
+            Rc::make_mut(&mut flaw.error).calls.dedup();
+            return Err(Halt::Refused(flaw));
         }
         let (node, name, location) = Default::default();
         self.calls.push(Call { function, arguments: arguments.to_vec(), node, name, location });
@@ -336,7 +339,10 @@ impl Walk<'_> {
             self.calls.last_mut().into_iter().for_each(|call| call.node = Some(value));
             let operands = self.data(progress, &node.operands)?;
             let datum = match self.node(body, node, &operands) {
-                Err(Halt::Unfixed(flaw)) => self.skip(flaw, self.may_fail(node)),
+                Err(Halt::Unfixed(flaw)) => {
+                    let is_text = self.subject.cx()[node.ty] == Ctyp::String;
+                    self.skip(Flaw { is_text, ..flaw }, self.may_fail(node))
+                }
                 other => other?,
             };
             self.spend(1 + datum.words.len() / 16)?;

@@ -8,11 +8,12 @@ use std::sync::atomic::AtomicBool;
 
 use jibe::DeviceRequest;
 use jibe::explore::sweep::{
-    self, BigUint, Comparison, Effort, Error, Evaluator, Lowered, Options, Subject,
+    self, BigUint, Comparison, Effort, Error, Evaluator, Lowered, Options, Outcome, Row, Subject,
 };
 use jibe::kernel::{DeviceRef, Error as DeviceError, Failure, Shape};
 use jibe::vulkan::Shader;
 use signal_hook::consts::TERM_SIGNALS;
+use signal_hook::flag::{register, register_conditional_shutdown};
 
 use crate::arguments::SetupOptions;
 use crate::jib_file::JibFile;
@@ -55,7 +56,7 @@ pub fn compile(options: &Compile, diagnostics: &mut Diagnostics) -> Result<(), S
         .map_err(|error| Stop::Message(output::cannot_write(path, &error)))?;
 
     let (mut out, lowered) = (terminal::stdout(), evaluator.lowered());
-    warn_of_unchecked(lowered, diagnostics);
+    warn_of_omissions(lowered, diagnostics);
     let (taken, given) = (lowered.input_words(), lowered.result_widths.len());
     writeln!(out, "{}: {} as a compute shader", shown(path), evaluator.subject().heading())?;
     writeln!(
@@ -93,8 +94,7 @@ pub fn sweep(options: &Sweep, diagnostics: &mut Diagnostics) -> Result<(), Stop>
     let rest = match &options.list {
         Some(_) if tally.rest.is_some() => Some(tally.range.start..job.end()),
         Some(result) => {
-            let row = tally.rows.iter().find(|row| subject.show(&row.result) == *result);
-            let row = row.ok_or_else(|| Stop::Message(format!("no input gives {result:?}")))?;
+            let row = row_named(result, subject, &tally.rows)?;
             let mut written = Ok(());
             let print = |input| {
                 written = writeln!(out, "{}", hex(&input, bits));
@@ -112,6 +112,18 @@ pub fn sweep(options: &Sweep, diagnostics: &mut Diagnostics) -> Result<(), Stop>
     };
     out.flush()?;
     unless_interrupted(rest)
+}
+
+fn row_named<'a>(
+    name: &str,
+    subject: &Subject,
+    rows: &'a [Row<Outcome>],
+) -> Result<&'a Row<Outcome>, Stop> {
+    rows.iter().find(|row| subject.show(&row.result) == name).ok_or_else(|| {
+        let near = rows.iter().map(|row| subject.show(&row.result)).find(|it| it.contains(name));
+        let note = near.map(|near| format!("\nnote: there is a row {near:?}")).unwrap_or_default();
+        Stop::Message(format!("no input gives {name:?}{note}"))
+    })
 }
 
 pub fn equiv(options: &Equiv, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
@@ -144,9 +156,12 @@ pub fn equiv(options: &Equiv, diagnostics: &mut Diagnostics) -> Result<(), Stop>
     Ok(())
 }
 
-fn warn_of_unchecked(lowered: &Lowered, diagnostics: &Diagnostics) {
+fn warn_of_omissions(lowered: &Lowered, diagnostics: &Diagnostics) {
     if let Some(why) = &lowered.unchecked {
         diagnostics.warning(format_args!("an unused value is taken not to fail, since {why}"));
+    }
+    if let Some(why) = &lowered.lost_message {
+        diagnostics.warning(format_args!("the message of an exception is left out, since {why}"));
     }
 }
 
@@ -195,7 +210,7 @@ impl<'a> Job<'a> {
         lowered: &Lowered,
         diagnostics: &'a Diagnostics,
     ) -> Result<Self, Stop> {
-        warn_of_unchecked(lowered, diagnostics);
+        warn_of_omissions(lowered, diagnostics);
         let bits = lowered.input_bits;
         let count = u64::try_from(search.inputs().count(bits)?).unwrap_or(u64::MAX);
         let request = DeviceRequest {
@@ -206,7 +221,9 @@ impl<'a> Job<'a> {
         let device = request.open_for_sweep(count)?;
         let interrupted = Arc::<AtomicBool>::default();
         for &signal in TERM_SIGNALS {
-            signal_hook::flag::register(signal, interrupted.clone()).map_err(Stop::because)?;
+            // The second does not wait for a launch to end.
+            register_conditional_shutdown(signal, 1, interrupted.clone()).map_err(Stop::because)?;
+            register(signal, interrupted.clone()).map_err(Stop::because)?;
         }
         diagnostics.expect_inputs(count);
         Ok(Self { search, bits, device, interrupted, diagnostics })

@@ -82,6 +82,7 @@ pub fn equiv(
     }
 
     let verdict = match differing {
+        0 if tally.inputs == 0 => "were compared on".to_owned(),
         0 => "are equal on".to_owned(),
         _ => format!("differ on {} of", HumanCount(differing)),
     };

@@ -103,3 +103,44 @@ fn functions_of_different_inputs_are_not_compared() {
     let refusal = Comparison::new([function("A, B"), function("A, C")]).err().unwrap();
     assert!(refusal.problem.starts_with("the functions do not take the same inputs"), "{refusal}");
 }
+
+/// A function that throws `Bad(value)` for half of its inputs.
+fn throwing(union: &str, payload: &str, value: &str) -> Subject {
+    subject(&format!(
+        r#"union {union} {{Bad: {payload}, Other: %unit}}
+        val spell: (%bv) -> %string = "string_of_bits"
+        val f: (%bv8) -> %bv8
+        fn f(x) {{
+          var payload: {payload}; var thrown: %union {union};
+          if (x & 0x01) == 0x01 {{ {value} thrown = Bad(payload); throw thrown; }}
+          return x;
+        }}"#
+    ))
+}
+
+#[test]
+fn exceptions_differ_by_their_whole_payloads() {
+    for (union, payload, values) in [
+        ("Problem", "%bv8", ["payload = x;", "payload = x + 0x01;"]),
+        ("exception", "%bv", ["payload = x;", "payload = x + 0x01;"]),
+        ("exception", "%string", [r#"payload = "a";"#, r#"payload = "b";"#]),
+    ] {
+        let comparison = Comparison::new(values.map(|value| throwing(union, payload, value)));
+        let tally = comparison.unwrap().run(&cpu(Shape::CPU), &Options::default()).unwrap();
+        assert_eq!(tally.rows.iter().map(|row| row.count).sum::<u64>(), 128, "{payload}");
+    }
+    let sweep = Sweep::new(throwing("exception", "%bv", "payload = x;"), Detail::Value).unwrap();
+    assert_eq!(sweep.run(&cpu(Shape::CPU), &Options::default()).unwrap().rows.len(), 256);
+}
+
+#[test]
+fn only_a_message_is_left_out_of_an_exception() {
+    let message = || throwing("exception", "%string", "payload = spell(x);");
+    assert!(Comparison::new([message(), message()]).unwrap().lowered().lost_message.is_some());
+
+    let unfixed = || throwing("exception", "%bv", "payload = x; if x == 0x03 { payload = 0x1; }");
+    let refusal = Comparison::new([unfixed(), unfixed()]).err().unwrap();
+    assert!(refusal.problem.contains("cannot have a fixed width"), "{refusal}");
+    assert!(Sweep::new(unfixed(), Detail::Value).is_err());
+    assert!(Sweep::new(unfixed(), Detail::Constructor).is_ok());
+}
