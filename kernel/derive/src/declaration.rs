@@ -8,8 +8,8 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{
-    Attribute, Data, DeriveInput, Error, Expr, ExprLit, Generics, Ident, Lit, Member, Meta, Path,
-    Token, Type, Visibility, WherePredicate, parse_quote,
+    Attribute, Data, DeriveInput, Error, Expr, ExprLit, Generics, Ident, Lifetime, Lit, Member,
+    Meta, Path, Token, Type, TypeParam, Visibility, WherePredicate, parse_quote,
 };
 
 pub(crate) struct Declaration {
@@ -90,15 +90,37 @@ impl Declaration {
         };
         mistakes.0.map_or(Ok(()), Err)?;
 
-        let (kernel, mut generics) =
+        let (kernel, generics) =
             (kernel.unwrap_or_else(|| parse_quote!(::jibe_kernel)), input.generics);
-        let fields =
-            cases.iter().flat_map(|case| &case.fields).filter(|field| !mentions(&field.ty, &free));
-        let needs =
-            fields.filter_map(|field| field.bound(&kernel)).map(syn::parse2::<WherePredicate>);
+        let (name, visibility) = (input.ident, input.vis);
+        let mut declaration = Self { name, visibility, generics, kernel, cases };
+        let needs = declaration.needs(&free).into_iter().map(syn::parse2::<WherePredicate>);
         let needs = needs.collect::<syn::Result<Vec<_>>>()?;
-        generics.make_where_clause().predicates.extend(needs.into_iter().chain(bounds));
-        Ok(Self { name: input.ident, visibility: input.vis, generics, kernel, cases })
+        declaration.generics.make_where_clause().predicates.extend(needs.into_iter().chain(bounds));
+        Ok(declaration)
+    }
+
+    /// The predicates that its fields call for.
+    fn needs(&self, free: &[Ident]) -> Vec<TokenStream> {
+        let (kernel, parameters) = (&self.kernel, self.generics.type_params().map(|it| &it.ident));
+        let bounded = self.fields().map(|field| (field, Mentions::of(&field.ty)));
+        let bounded =
+            Vec::from_iter(bounded.filter(|(_, it)| !free.iter().any(|name| it.has(name))));
+        let lifetimes = Vec::from_iter(bounded.iter().flat_map(|(_, it)| &it.lifetimes));
+        // The compiler cannot choose between two predicates that differ only in a lifetime.
+        let is_ambiguous = lifetimes.iter().any(|lifetime| *lifetime != lifetimes[0]);
+
+        let mut needs = Vec::new();
+        for (field, mentions) in &bounded {
+            if is_ambiguous && matches!(field.mode, Mode::Embed) && !mentions.lifetimes.is_empty() {
+                let own = self.generics.type_params().filter(|it| mentions.has(&it.ident));
+                needs.extend(own.map(|TypeParam { ident, .. }| quote!(#ident: #kernel::Lend)));
+            } else {
+                needs.extend(field.bound(kernel));
+            }
+        }
+        needs.extend(parameters.filter(|_| self.is_plain()).map(|name| quote!(#name: 'static)));
+        needs
     }
 
     pub(crate) fn is_enum(&self) -> bool {
@@ -310,14 +332,31 @@ fn respanned(path: &Path, span: Span) -> TokenStream {
     tokens.map(|mut token| (token.set_span(span), token).1).collect()
 }
 
-fn mentions(ty: &Type, names: &[Ident]) -> bool {
-    struct Search<'a>(&'a [Ident], bool);
-    impl Visit<'_> for Search<'_> {
-        fn visit_ident(&mut self, name: &Ident) {
-            self.1 |= self.0.contains(name);
-        }
+/// What a type is written with.
+#[derive(Default)]
+struct Mentions<'a> {
+    names: Vec<&'a Ident>,
+    lifetimes: Vec<&'a Ident>,
+}
+
+impl<'a> Mentions<'a> {
+    fn of(ty: &'a Type) -> Self {
+        let mut mentions = Self::default();
+        mentions.visit_type(ty);
+        mentions
     }
-    let mut search = Search(names, false);
-    search.visit_type(ty);
-    search.1
+
+    fn has(&self, name: &Ident) -> bool {
+        self.names.contains(&name)
+    }
+}
+
+impl<'a> Visit<'a> for Mentions<'a> {
+    fn visit_ident(&mut self, name: &'a Ident) {
+        self.names.push(name);
+    }
+
+    fn visit_lifetime(&mut self, lifetime: &'a Lifetime) {
+        self.lifetimes.push(&lifetime.ident);
+    }
 }

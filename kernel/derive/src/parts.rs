@@ -46,7 +46,7 @@ fn definition(declaration: &Declaration, twin: &Ident) -> TokenStream {
     quote! {
         #[doc = #summary]
         #[derive(Clone, Copy)]
-        #[allow(dead_code, missing_docs)]
+        #[allow(dead_code, missing_docs, nonstandard_style)]
         #visibility #keyword #twin<#(#parameters #defaults),*> #body
     }
 }
@@ -68,7 +68,7 @@ fn places(declaration: &Declaration, twin: &Ident) -> TokenStream {
     let (of, function) = if declaration.is_enum() {
         let tags = 0u32..;
         let function = quote! {
-            fn cases<LentAccess: #kernel::Access>(#whole, mut each: impl FnMut(Self::Places<LentAccess>)) {
+            fn cases<LentAccess: #kernel::Access>(#whole, mut each: impl FnMut(<Self as #kernel::Variants>::Places<LentAccess>)) {
                 let tag = #kernel::__private::place_at::<_, u32, _>(whole, 0).get();
                 #(#kernel::when(tag.eq(#tags), || each(#built));)*
             }
@@ -102,7 +102,7 @@ fn values(declaration: &Declaration, twin: &Ident) -> TokenStream {
             }),
         );
         let split = quote! {
-            fn cases(whole: #kernel::Val<Self>, mut each: impl FnMut(Self::Parts)) {
+            fn cases(whole: #kernel::Val<Self>, mut each: impl FnMut(<Self as #kernel::Choice>::Parts)) {
                 let words = #kernel::__private::Words::of(whole);
                 #(#kernel::when(words.tag().eq(#tags), || each(#built));)*
             }
@@ -129,7 +129,7 @@ fn values(declaration: &Declaration, twin: &Ident) -> TokenStream {
         quote! {
             type Parts = #parts;
             #split
-            fn join(parts: Self::Parts) -> #kernel::Val<Self> {
+            fn join(parts: #parts) -> #kernel::Val<Self> {
                 match parts { #(#patterns => #joins,)* }
             }
         },

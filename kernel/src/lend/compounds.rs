@@ -1,4 +1,6 @@
-//! Arrays, tuples and `Option`, which are what the derive would make of them.
+//! Arrays, tuples, markers and `Option`, which are what the derive would make of them.
+
+use std::marker::PhantomData;
 
 use jibe_ir::{Ctyp, CtypId};
 
@@ -129,6 +131,31 @@ macro_rules! tuple {
 tuple!(A 0 B 1);
 tuple!(A 0 B 1 C 2);
 tuple!(A 0 B 1 C 2 D 3);
+
+macro_rules! marker {
+    ([$($T:ident)?] $ty:ty, $value:expr) => {
+        impl<$($T: ?Sized)?> Lend for $ty {
+            const EXTENT: Extent = Extent::record(&[]);
+
+            fn ir_type() -> CtypId {
+                types::record_type::<Self>(|| Case { name: "", is_named: false, fields: Vec::new() })
+            }
+
+            fn encode(&self, bytes: &mut [u8], _: &mut HeapWriter<'_>) {
+                bytes.fill(0);
+            }
+
+            fn decode(_: Returned<'_>) -> Result<Self, Invalid> {
+                Ok($value)
+            }
+        }
+
+        impl<$($T: ?Sized + 'static)?> Plain for $ty {}
+    };
+}
+
+marker!([](), ());
+marker!([T] PhantomData<T>, PhantomData);
 
 const NONE: u32 = 0;
 const SOME: u32 = 1;

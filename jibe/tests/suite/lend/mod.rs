@@ -243,3 +243,64 @@ fn borrowed_slices_are_lent_moved_and_lent_without_blocking() {
         assert_eq!(resident.read().unwrap().output, [15, 30]);
     });
 }
+
+trait Measure {
+    type Count;
+}
+
+#[derive(Clone, PartialEq, Debug)]
+struct Metres;
+
+impl Measure for Metres {
+    type Count = u32;
+}
+
+#[derive(Lend, Clone, PartialEq, Debug)]
+#[lend(crate = "jibe_kernel")]
+struct Measured<U: Measure> {
+    unit: std::marker::PhantomData<U>,
+    nothing: (),
+    count: U::Count,
+}
+
+#[derive(Lend, Clone, Copy, PartialEq, Debug)]
+#[lend(crate = "jibe_kernel")]
+#[allow(non_camel_case_types)]
+enum Awkward {
+    Parts,
+    Places(u32),
+    lower_case,
+}
+
+#[test]
+fn markers_associated_types_and_any_names_are_derived() {
+    let metres = |count| Measured::<Metres> { unit: std::marker::PhantomData, nothing: (), count };
+    check(metres(2), 1, |_, it| it.fields().count.update(|count| count + 1), metres(3));
+    check(metres(2), 1, |_, it| it.set(it.get()), metres(2));
+    check(Awkward::Parts, 1, |_, it| it.set(AwkwardParts::lower_case), Awkward::lower_case);
+}
+
+#[derive(Lend)]
+#[lend(crate = "jibe_kernel")]
+struct Copying<'from, 'to, T: 'static> {
+    #[lend(embed)]
+    from: &'from [T],
+    #[lend(embed)]
+    again: &'static [T],
+    #[lend(embed)]
+    to: &'to mut [T],
+}
+
+#[test]
+fn fields_may_borrow_for_different_lifetimes() {
+    on_every_device(|device| {
+        let add = Map::new(device, "add", |index, it: Mut<Copying<'static, 'static, u32>>| {
+            let CopyingParts { from, again, to } = it.fields();
+            to.at(index).set(from.at(index).get() + again.at(index).get());
+        });
+        let (from, mut to) = ([1, 2], [0; 2]);
+        let mut copying = Copying { from: &from, again: &[10, 20], to: &mut to };
+        copying.lend_mut(device, |loan| add.run(2, loan)).unwrap();
+        assert_eq!(to, [11, 22]);
+    });
+}
