@@ -1,4 +1,4 @@
-//! The CUDA tokenizer on one core, from host memory to host memory.
+//! The CUDA tokenizer: on one core from host memory to host memory, and with its text on a device.
 
 use std::hint::black_box;
 use std::num::NonZero;
@@ -13,6 +13,7 @@ use crate::inputs;
 use crate::measure::{best_of, heading, speed_row, timed};
 
 const FILES: usize = 1000;
+const MOST_ON_DEVICE: usize = 512 << 20;
 const LINE_BYTES: usize = 64 << 20;
 
 pub fn on_one_core(headers: &Path) -> Result<()> {
@@ -49,5 +50,30 @@ pub fn on_one_core(headers: &Path) -> Result<()> {
         let own = speed(&[&Vec::from_iter(line)])?;
         speed_row(&format!("a 64 MiB line of {work}"), own, "Jibe on the headers", ordinary);
     }
+    Ok(())
+}
+
+/// Each result is checked against the processor's.
+pub fn on_device(headers: &Path, size: usize) -> Result<()> {
+    let grammar = Definition::cuda().compile()?;
+    let device = jibe::vulkan::open(&Default::default())?;
+    let own = Tokenizer::new(&device, &grammar)?;
+    let processor = Tokenizer::new(&Processor::default().open()?, &grammar)?;
+    let files = inputs::headers(headers, size.min(MOST_ON_DEVICE))?;
+    let files = Vec::from_iter(files.iter().map(Vec::as_slice));
+    let text = own.upload(&files)?;
+    let tokens = own.tokenize_on_device(&text)?.download()?;
+    ensure!(tokens == processor.tokenize_all(&files)?, "the devices give different tokens");
+
+    let works = &mut [
+        timed(|| Ok(own.tokenize_on_device(&text).and_then(|_tokens| device.finish())?)),
+        timed(|| Ok(_ = black_box(own.tokenize_all(&files)?))),
+        timed(|| Ok(_ = black_box(processor.tokenize_all(&files)?))),
+    ];
+    let bytes: usize = files.iter().map(|file| file.len()).sum();
+    let speeds = Vec::from_iter(best_of(3, works)?.iter().map(|seconds| bytes as f64 / seconds));
+    heading(&format!("{} MiB of headers on {}", bytes >> 20, device.name()));
+    speed_row("on the device", speeds[0], "Jibe on all cores", speeds[2]);
+    speed_row("from host to host", speeds[1], "Jibe on all cores", speeds[2]);
     Ok(())
 }

@@ -34,7 +34,7 @@ struct Arguments {
     /// A folder of real C and C++ headers
     #[arg(long, default_value = "/usr/include")]
     headers: PathBuf,
-    /// How many MiB of input the `mask` and `processor` groups get; give a GPU 4096
+    /// How many MiB of input the `mask`, `tokens` and `processor` groups get; give a GPU 4096
     #[arg(long, default_value_t = 64)]
     mib: usize,
     /// The RISC-V model that the `text` group reads
@@ -64,6 +64,8 @@ enum Group {
     Scale,
     /// The CUDA tokenizer on one core, beside Monarch, and on very long lines
     Highlight,
+    /// The CUDA tokenizer with its text on the Vulkan device, beside the processor
+    Tokens,
     /// Parsing, checking, printing and running a Jib file, beside isla-lib
     Text,
     /// Visitors on a Jib file, beside Sail's design on `Rc` trees
@@ -96,6 +98,7 @@ fn main() -> Result<()> {
             Group::Command => command::real_files(&headers)?,
             Group::Scale => command::hostile_files()?,
             Group::Highlight => highlight::on_one_core(&headers)?,
+            Group::Tokens => highlight::on_device(&headers, mib << 20)?,
             Group::Text => text::model(&model)?,
             Group::Visitors => visitors::model(&visited_model)?,
             Group::Plans => plans::to_a_fixpoint()?,

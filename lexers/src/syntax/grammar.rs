@@ -1,6 +1,7 @@
 //! A compiled definition: the tables that the compiler writes and the kernels read.
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use super::ClassId;
 
@@ -17,7 +18,7 @@ pub(super) const MAX_STALLS: u32 = 2 * MAX_DEPTH;
 #[derive(Clone, Debug)]
 pub struct Grammar {
     pub(super) classes: Vec<String>,
-    pub(super) tables: Vec<u32>,
+    pub(super) tables: Arc<Vec<u32>>,
     pub(super) layout: Layout,
     /// The row at which a line starts, for each state.
     pub(super) line_rows: Vec<u32>,
@@ -67,14 +68,23 @@ pub(super) const STEP_WORDS: u32 = 5;
 
 /// The bits of a move.
 pub(super) mod entry {
-    /// The low bits are the row to go to with the byte, or the number of a step.
-    pub const TARGET_BITS: u32 = 23;
-    /// The next bits are the lookup of a token that ends before the byte, or 0.
+    /// The low bits are the lookup of a token that ends before the byte, or 0. The others are the
+    /// row to go to with the byte.
     pub const LOOKUP_BITS: u32 = 8;
-    /// The byte stays unread, and a step runs.
-    pub const STEP: u32 = 1 << 31;
+    pub const LOOKUP: u32 = (1 << LOOKUP_BITS) - 1;
+    /// From here on, the byte stays unread, and a step runs.
+    pub const STEP: u32 = 0xFF00_0000;
+    pub const MAX_MOVES: usize = (STEP >> LOOKUP_BITS) as usize;
     /// No match goes on from here.
     pub const DEAD: u32 = u32::MAX;
+
+    pub fn to_row(row: u32) -> u32 {
+        row << LOOKUP_BITS
+    }
+
+    pub fn to_step(number: u32) -> u32 {
+        STEP | number << LOOKUP_BITS
+    }
 }
 
 /// Where the search for a rule starts.

@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batch;
 mod builtin;
 mod compile;
 mod definition;
@@ -36,4 +37,4 @@ pub use grammar::{Grammar, MAX_ARGUMENT_BYTES, MAX_DEPTH};
 pub use registry::Registry;
 pub use render::Highlighted;
 pub use token::{ClassId, Token, spans};
-pub use tokenizer::{LineState, Tokenizer};
+pub use tokenizer::{DeviceText, DeviceTokens, LineState, Tokenizer};

@@ -1,9 +1,10 @@
 //! The host's part of a tokenizer: whole lines go to the device in batches, and tokens come back.
 
-use jibe_kernel::{Buffer, DeviceRef, Error, Result};
+use jibe_kernel::{DeviceRef, Error, Result};
 
-use super::kernels::{CLASS_SHIFT, Frame, Kernels, STARTS_FILE, frames_of, state_words};
-use super::{ClassId, Grammar, Token};
+use super::batch::{Batch, Piece, download};
+use super::kernels::{Ends, Frame, Kernels, Tiles, frames_of, state_words};
+use super::{Grammar, Token};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -26,20 +27,28 @@ impl Default for LineState {
     }
 }
 
-/// Pieces of files, each from the edge of a tile. Only the first may continue a file.
-#[derive(Default)]
-struct Batch {
-    text: Vec<u8>,
-    extents: Vec<u32>,
-    pieces: Vec<Piece>,
-    seed: LineState,
+/// Whole files that stay on a device.
+pub struct DeviceText {
+    batches: Vec<(Tiles, Vec<Piece>)>,
+    files: usize,
 }
 
-struct Piece {
-    file: usize,
-    offset: u32,
-    length: u32,
-    tiles: usize,
+/// Their tokens, still on the device.
+pub struct DeviceTokens<'a> {
+    text: &'a DeviceText,
+    ends: Vec<Ends>,
+    tile_bytes: u32,
+}
+
+impl DeviceTokens<'_> {
+    /// The tokens of each file.
+    pub fn download(&self) -> Result<Vec<Vec<Token>>> {
+        let mut tokens = vec![Vec::new(); self.text.files];
+        for (ends, (_, pieces)) in self.ends.iter().zip(&self.text.batches) {
+            download(ends, pieces, self.tile_bytes, &mut tokens)?;
+        }
+        Ok(tokens)
+    }
 }
 
 impl Tokenizer {
@@ -69,12 +78,7 @@ impl Tokenizer {
     pub fn tokenize_all(&self, files: &[&[u8]]) -> Result<Vec<Vec<Token>>> {
         let (mut batch, mut tokens) = (Batch::default(), vec![Vec::new(); files.len()]);
         for (file, text) in files.iter().enumerate() {
-            let mut offset = 0;
-            if text.starts_with(BYTE_ORDER_MARK) {
-                tokens[file].push(Token { offset: 0, class: ClassId::EMPTY });
-                offset = BYTE_ORDER_MARK.len();
-            }
-            self.add(&mut batch, file, text, offset, &mut tokens)?;
+            self.add(&mut batch, file, text, first_offset(text), &mut tokens)?;
         }
         self.flush(&mut batch, false, &mut tokens)?;
         Ok(tokens)
@@ -89,6 +93,30 @@ impl Tokenizer {
         self.flush(&mut batch, true, &mut tokens)?;
         *state = batch.seed;
         Ok(std::mem::take(&mut tokens[0]))
+    }
+
+    /// Copies files to the device. Each may be as long as a line may be.
+    pub fn upload(&self, files: &[&[u8]]) -> Result<DeviceText> {
+        let (mut batch, mut batches) = (Batch::default(), Vec::new());
+        for (file, text) in files.iter().enumerate() {
+            Error::check_limit("bytes in one file", text.len() as u64, self.max_line_bytes)?;
+            let offset = first_offset(text);
+            batch.push(file, offset, &text[offset..], self.kernels.tile_bytes as usize);
+            let with_next = files.get(file + 1).map(|next| (batch.text.len() + next.len()) as u64);
+            if with_next.is_none_or(|bytes| bytes > self.max_line_bytes) {
+                let Batch { text, extents, pieces, .. } = std::mem::take(&mut batch);
+                batches.push((self.kernels.upload(&text, &extents)?, pieces));
+            }
+        }
+        Ok(DeviceText { batches, files: files.len() })
+    }
+
+    /// Tokenizes files that are on the device, and leaves the tokens there.
+    pub fn tokenize_on_device<'a>(&self, text: &'a DeviceText) -> Result<DeviceTokens<'a>> {
+        let seed = state_words(&self.grammar, &[Frame::default()]);
+        let ends = text.batches.iter().map(|(tiles, _)| self.kernels.run(tiles, &seed));
+        let ends = ends.collect::<Result<_>>()?;
+        Ok(DeviceTokens { text, ends, tile_bytes: self.kernels.tile_bytes })
     }
 
     fn add(
@@ -126,17 +154,8 @@ impl Tokenizer {
             Frame { state: *state, start, length: argument.len() as u32 }
         }));
         let seed = state_words(&self.grammar, &frames);
-        let ends = self.kernels.run(&batch.text, &batch.extents, &seed)?;
-
-        let read = |buffer: &Buffer<u32>| buffer.read_bytes(0..buffer.len() as usize * 4);
-        let (words, offsets) = (read(&ends.tokens)?, read(&ends.offsets)?);
-        let words = words.as_chunks().0;
-        let offsets = offsets.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it) as usize);
-        let mut tiles = offsets.clone().zip(offsets.skip(1)).map(|(start, end)| &words[start..end]);
-        for piece in batch.pieces.drain(..) {
-            let tiles = tiles.by_ref().take(piece.tiles);
-            piece.append(tiles, self.kernels.tile_bytes, &mut tokens[piece.file]);
-        }
+        let ends = self.kernels.run(&self.kernels.upload(&batch.text, &batch.extents)?, &seed)?;
+        download(&ends, &batch.pieces, self.kernels.tile_bytes, tokens)?;
 
         batch.seed = LineState::default();
         if goes_on {
@@ -147,8 +166,13 @@ impl Tokenizer {
         }
         batch.text.clear();
         batch.extents.clear();
+        batch.pieces.clear();
         Ok(())
     }
+}
+
+fn first_offset(text: &[u8]) -> usize {
+    if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }
 }
 
 /// The length of the shortest run of whole lines that has `size` bytes, or of all.
@@ -157,51 +181,4 @@ fn whole_lines(text: &[u8], size: usize) -> usize {
         return text.len();
     };
     size + end + 1 + usize::from(text[size + end..].starts_with(b"\r\n"))
-}
-
-impl Batch {
-    fn push(&mut self, file: usize, offset: usize, lines: &[u8], tile_bytes: usize) {
-        let length = lines.len() + usize::from(!matches!(lines.last(), Some(b'\n' | b'\r')));
-        let (first, tiles) = (self.extents.len(), length.div_ceil(tile_bytes));
-        self.extents
-            .extend((0..tiles).map(|tile| (length - tile * tile_bytes).min(tile_bytes) as u32));
-        if first > 0 {
-            self.extents[first] |= STARTS_FILE;
-        }
-        self.text.extend_from_slice(lines);
-        self.text.resize(self.extents.len() * tile_bytes, b'\n');
-        self.pieces.push(Piece { file, offset: offset as u32, length: lines.len() as u32, tiles });
-    }
-}
-
-impl Piece {
-    /// Turns ends in tiles into starts in the file, and merges across the edges of tiles.
-    fn append<'a>(
-        &self,
-        tiles: impl Iterator<Item = &'a [[u8; 4]]>,
-        tile_bytes: u32,
-        tokens: &mut Vec<Token>,
-    ) {
-        let mut start = self.offset;
-        for (tile, words) in (0..).zip(tiles) {
-            let base = self.offset + tile * tile_bytes;
-            let mut new = words.iter().map(|&word| {
-                let word = u32::from_le_bytes(word);
-                let offset = std::mem::replace(&mut start, base + word % (1 << CLASS_SHIFT));
-                Token { offset, class: ClassId((word >> CLASS_SHIFT) as u16) }
-            });
-            new.next().into_iter().for_each(|first| merge(tokens, first));
-            tokens.extend(new);
-        }
-        // A token is emitted at the byte after it, which the last line end lacks.
-        if start < self.offset + self.length {
-            merge(tokens, Token { offset: start, class: ClassId::EMPTY });
-        }
-    }
-}
-
-fn merge(tokens: &mut Vec<Token>, token: Token) {
-    if tokens.last().is_none_or(|last| last.class != token.class) {
-        tokens.push(token);
-    }
 }

@@ -14,9 +14,6 @@ use crate::sources::{is_stdin, refuse_wide_text};
 use crate::terminal::{shown, stdout};
 use crate::{Stop, devices, output};
 
-/// The interpreter tokenizes about this much in the time that compiling the kernels takes.
-const SHORT_TEXT_BYTES: u64 = 4 << 10;
-
 #[derive(Args)]
 pub struct Highlight {
     /// A source file, or - for standard input
@@ -49,11 +46,9 @@ pub fn highlight(options: &Highlight) -> Result<(), Stop> {
     let (_, grammar) = &compile(&registry, name)?;
     let text = &read(path).map_err(|error| Stop::because(format!("{}: {error}", shown(path))))?;
 
-    let device = DeviceRequest {
-        kind: options.device.into(),
-        job_bytes: Some(text.len() as u64).filter(|&bytes| bytes <= SHORT_TEXT_BYTES),
-        cache_folder: devices::cache_folder(),
-    };
+    // No size is given: the interpreter is slow even to take the tables.
+    let (kind, cache_folder) = (options.device.into(), devices::cache_folder());
+    let device = DeviceRequest { kind, cache_folder, job_bytes: None };
     let tokens = &Tokenizer::new(&device.open()?, grammar)?.tokenize(text)?;
 
     let (highlighted, mut out) = (Highlighted { text, tokens, grammar }, stdout());

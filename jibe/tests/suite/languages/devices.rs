@@ -17,8 +17,10 @@ fn all_devices_agree_on_random_input() {
     let whole = tokenizer(&Definition::cuda());
     let expected = Vec::from_iter(files.iter().map(|file| whole.tokenize(file).unwrap()));
     let test = |device: &_| {
-        let tokens = Tokenizer::new(device, whole.grammar()).unwrap().tokenize_all(&files).unwrap();
-        assert!(tokens == expected);
+        let tokenizer = Tokenizer::new(device, whole.grammar()).unwrap();
+        assert!(tokenizer.tokenize_all(&files).unwrap() == expected);
+        let text = tokenizer.upload(&files[..12]).unwrap();
+        assert!(tokenizer.tokenize_on_device(&text).unwrap().download().unwrap() == expected[..12]);
     };
     on_every_device(test);
     [cpu(TINY), cpu(SMALL), interpreter(TINY, 2)].iter().for_each(test);

@@ -154,6 +154,7 @@ fn monacos_other_languages_load_and_match() {
     let typescript =
         [samples(&package, "editor.api.d.ts"), samples(package.join("esm/vs/base/common"), ".js")];
     let languages = [
+        ("cpp", samples("/usr/include/cub/warp", ".cuh")),
         ("python", samples(SWIG_EXAMPLES, ".py")),
         ("rust", samples(Path::new(REPOSITORY).join("lexers/src"), ".rs")),
         ("go", samples(SWIG_EXAMPLES, ".go")),

@@ -8,6 +8,7 @@
 mod choice;
 mod graph;
 mod javascript;
+mod moves;
 mod outlooks;
 mod pattern;
 mod progress;

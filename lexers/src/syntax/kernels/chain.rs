@@ -17,7 +17,7 @@ pub type Links = (Out<u32>, Out<u32>, Val<u32>, Val<u32>, Val<bool>);
 type LinkArguments<'a> = <Links as Parameter>::Argument<'a>;
 
 pub struct Chain {
-    span_tiles: u32,
+    pub span_tiles: u32,
     /// Finds the spans that must run, and gives them their states. It also takes seed and guess.
     link: Map<(Links, In<u32>, In<u32>)>,
 }

@@ -4,17 +4,36 @@
 mod chain;
 mod look;
 mod stack;
+mod symbols;
 mod walk;
 
 use jibe_kernel::{Buffer, Compact, DeviceRef, In, Map, Result, Val, for_range};
 
 use self::chain::{Chain, Links};
 pub use self::stack::{Frame, MAX_STATE_WORDS, frames_of, state_words};
+use self::symbols::Interleaving;
 pub use self::walk::{CLASS_SHIFT, STARTS_FILE};
 use super::Grammar;
+use super::grammar::Layout;
+
+/// What the kernels are built for.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    layout: Layout,
+    tile_bytes: u32,
+    interleaving: Interleaving,
+}
+
+/// A batch on the device.
+pub struct Tiles {
+    /// A tile for each extent, and then the arguments of the state that it starts in.
+    text: Buffer<u32>,
+    extents: Buffer<u32>,
+}
 
 pub struct Kernels {
     pub tile_bytes: u32,
+    interleaving: Interleaving,
     device: DeviceRef,
     tables: Buffer<u32>,
     /// What the chains guess.
@@ -40,20 +59,23 @@ impl Kernels {
     pub fn new(device: &DeviceRef, grammar: &Grammar) -> Result<Self> {
         let (layout, tile_bytes) = (grammar.layout, device.shape().tile_words * 8);
         let chain = Chain::new(device);
+        let interleaving = Interleaving::new(device.shape(), chain.span_tiles * tile_bytes);
+        let plan = Plan { layout, tile_bytes, interleaving };
         let file_start = state_words(grammar, &[Frame::default()]);
         let fresh = file_start.clone();
         let count = |tile: Val<u32>, (counts, _): (In<u32>, In<u32>)| counts.load(tile);
         Ok(Self {
             tile_bytes,
+            interleaving,
             device: device.clone(),
             tables: Buffer::from_bytes(device, bytemuck::cast_slice(&grammar.tables))?,
             line_end: look::state_words(layout.line_end),
             file_start,
             look: chain.kernel("look", move |tile, state, buffers| {
-                look::tile(layout, tile_bytes, tile, state, buffers);
+                look::tile(plan, tile, state, buffers);
             }),
             walk: chain.kernel("walk", move |tile, state, buffers| {
-                walk::tile(layout, tile_bytes, &fresh, tile, state, buffers);
+                walk::tile(plan, &fresh, tile, state, buffers);
             }),
             chain,
             gather: Compact::counted(
@@ -68,16 +90,21 @@ impl Kernels {
         })
     }
 
-    /// `text` has a tile for each extent, and then the arguments that the state `seed` points to.
-    pub fn run(&self, text: &[u8], extents: &[u32], seed: &[u32]) -> Result<Ends> {
-        let (device, tables, tiles) = (&self.device, &self.tables, extents.len() as u32);
-        let text = &Buffer::from_bytes(device, text)?;
-        let extents = &Buffer::from_bytes(device, bytemuck::cast_slice(extents))?;
+    pub fn upload(&self, text: &[u8], extents: &[u32]) -> Result<Tiles> {
+        Ok(Tiles {
+            text: Buffer::from_bytes(&self.device, text)?,
+            extents: Buffer::from_bytes(&self.device, bytemuck::cast_slice(extents))?,
+        })
+    }
 
-        let mut symbols = Buffer::undefined(device, tiles * self.tile_bytes)?;
+    /// Tokenizes from the state `seed`.
+    pub fn run(&self, Tiles { text, extents }: &Tiles, seed: &[u32]) -> Result<Ends> {
+        let (device, tables, tiles) = (&self.device, &self.tables, extents.len());
+        let words = self.interleaving.words_for(tiles * self.tile_bytes);
+        let mut symbols = Buffer::undefined(device, words)?;
         let line_end = &self.line_end;
         self.chain.run(tiles, line_end.len() as u32, line_end, line_end, |spans, links| {
-            self.look.run(spans, (links, (tables, text, &mut symbols)))
+            self.look.run(spans, (links, (tables, text, tiles, &mut symbols)))
         })?;
 
         let mut slots = Buffer::undefined(device, tiles * self.tile_bytes)?;

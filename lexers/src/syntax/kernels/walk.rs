@@ -6,9 +6,11 @@ use super::super::MAX_ARGUMENT_BYTES;
 use super::super::grammar::{
     LETTER_SHIFT, Layout, MAX_STALLS, Opcode, STARTS, STEP_WORDS, Start, TRIE_ROOT, entry,
 };
+use super::Plan;
 use super::chain::State;
 use super::look::BELOW_LETTER;
 use super::stack::{MARKS, ROW, TRIE_NODE};
+use super::symbols::Interleaving;
 
 /// The tables, the text, the symbols, the extent of each tile, a slot for a token at each byte, and
 /// the number of tokens of each tile.
@@ -19,15 +21,15 @@ pub const STARTS_FILE: u32 = 1 << 31;
 
 pub const CLASS_SHIFT: u32 = 16;
 
-const TARGET: u32 = (1 << entry::TARGET_BITS) - 1;
-const LOOKUP: u32 = (1 << entry::LOOKUP_BITS) - 1;
-
 #[derive(Clone, Copy)]
 struct Walk {
     layout: Layout,
     tables: In<u32>,
     text: In<u32>,
     symbols: In<u32>,
+    interleaving: Interleaving,
+    /// Where the last tile ends.
+    text_end: Val<u32>,
     state: State,
     position: Var<u32>,
     row: Var<u32>,
@@ -37,8 +39,7 @@ struct Walk {
 }
 
 pub fn tile(
-    layout: Layout,
-    tile_bytes: u32,
+    Plan { layout, tile_bytes, interleaving }: Plan,
     file_start: &[u32],
     tile: Val<u32>,
     state: State,
@@ -51,15 +52,28 @@ pub fn tile(
     });
     let [position, row, trie_node] = [start, state.get(ROW), state.get(TRIE_NODE)].map(Var::new);
     let stalls = (Var::new(start), Var::new(0));
-    let walk = Walk { layout, tables, text, symbols, state, position, row, trie_node, stalls };
+    let text_end = extents.length() * tile_bytes;
+    let walk = Walk {
+        layout,
+        tables,
+        text,
+        symbols,
+        interleaving,
+        text_end,
+        state,
+        position,
+        row,
+        trie_node,
+        stalls,
+    };
 
     let (slot, last_class) = (Var::new(start), Var::new(u32::MAX));
     repeat(|| {
         let pending = Var::new(0);
         repeat(|| {
-            let symbol = symbols.load(position.get());
+            let symbol = walk.symbol(position.get());
             let entry = tables.load(row.get() + (symbol & BELOW_LETTER));
-            let lookup = (entry >> entry::TARGET_BITS) & LOOKUP;
+            let lookup = entry & entry::LOOKUP;
             when(lookup.any(), || {
                 let class = walk.look_up(lookup);
                 let own = slot.get() - class.eq(last_class.get()).to_word::<u32>();
@@ -73,12 +87,14 @@ pub fn tile(
             when(reads, || {
                 let letter = (symbol >> LETTER_SHIFT) * layout.trie_nodes + layout.trie;
                 trie_node.update(|node| tables.load(letter + node));
-                row.set(entry & TARGET);
+                row.set(entry >> entry::LOOKUP_BITS);
                 position.update(|position| position + 1);
             });
             reads & position.get().lt(end)
         });
-        when(pending.get().ge(entry::STEP), || walk.step(pending.get() & TARGET));
+        when(pending.get().ge(entry::STEP), || {
+            walk.step((pending.get() - entry::STEP) >> entry::LOOKUP_BITS)
+        });
         position.get().lt(end)
     });
     state.set(ROW, row.get());
@@ -87,6 +103,10 @@ pub fn tile(
 }
 
 impl Walk {
+    fn symbol(self, position: Val<u32>) -> Val<u32> {
+        self.symbols.load(self.interleaving.index(position))
+    }
+
     fn look_up(self, lookup: Val<u32>) -> Val<u32> {
         self.tables
             .load(lookup * self.layout.trie_nodes + self.layout.lookups + self.trie_node.get())
@@ -120,9 +140,9 @@ impl Walk {
         when(is(Opcode::ArgumentAhead), || {
             let start = position.get() + operand;
             let end = start + state.top().length;
-            let fits = end.gt(position.get()) & end.lt(self.symbols.length());
+            let fits = end.gt(position.get()) & end.lt(self.text_end);
             when(self.is_argument_at(start, fits), || {
-                let outlook = self.symbols.load(end) & BELOW_LETTER;
+                let outlook = self.symbol(end) & BELOW_LETTER;
                 when(self.tables.load(last + outlook).ne(entry::DEAD), || {
                     state.set(MARKS + 1, end);
                     self.row.set(taken);
