@@ -5,27 +5,27 @@ use std::io::{self, Read};
 use flate2::read::MultiGzDecoder;
 use jibe_interp::Setup;
 
-/// A Jib text has at most this many bytes, once it is decompressed.
-pub const MAX_TEXT_BYTES: u64 = 2 << 30;
+/// A file that is read whole has at most this many bytes, once it is decompressed.
+pub const MAX_FILE_BYTES: u64 = 1_000_000_000;
+
+/// All the bytes of a reader, unless they are more than [`MAX_FILE_BYTES`].
+pub fn read_whole(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+        let gigabytes = MAX_FILE_BYTES as f64 / 1e9;
+        return Err(io::Error::other(format!("it is longer than the limit of {gigabytes} GB")));
+    }
+    Ok(bytes)
+}
 
 /// The text of a Jib file in either form, which may be compressed with gzip.
 pub fn read_jib(mut reader: impl Read) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    reader.by_ref().take(2).read_to_end(&mut bytes)?;
-    if bytes == [0x1F, 0x8B] {
-        let magic = std::mem::take(&mut bytes);
-        MultiGzDecoder::new(magic.chain(reader))
-            .take(MAX_TEXT_BYTES + 1)
-            .read_to_end(&mut bytes)?;
-    } else {
-        reader.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)?;
-    }
-    if bytes.len() as u64 > MAX_TEXT_BYTES {
-        return Err(io::Error::other(format!(
-            "the text is longer than the limit of {} GiB",
-            MAX_TEXT_BYTES >> 30
-        )));
-    }
+    let magic = read_whole(reader.by_ref().take(2))?;
+    let whole = magic.chain(reader);
+    let bytes = match magic[..] {
+        [0x1F, 0x8B] => read_whole(MultiGzDecoder::new(whole))?,
+        _ => read_whole(whole)?,
+    };
     String::from_utf8(bytes).map_err(|error| {
         let at = error.utf8_error().valid_up_to();
         io::Error::other(format!("this is not Jib, which is ASCII or UTF-8 text; see byte {at}"))

@@ -31,7 +31,7 @@ pub use {
 
 pub use self::choice::{DeviceKind, DeviceRequest, SMALL_JOB_BYTES};
 pub use self::emulation::{Emulation, Finished};
-pub use self::files::{MAX_TEXT_BYTES, parse_isla_config, read_jib};
+pub use self::files::{MAX_FILE_BYTES, parse_isla_config, read_jib, read_whole};
 pub use self::held::Streams;
 pub use self::observe::observe_kernels;
 pub use self::replace::replace_file;

@@ -275,3 +275,23 @@ fn the_output_is_never_an_input() {
     assert_eq!(append_to_out("strip out.c").1, "error: out.c: this file is also the output\n");
     assert_eq!(fs::read(folder.path().join("out.c")).unwrap(), b"old\na \n");
 }
+
+#[test]
+fn each_command_has_an_example_and_is_completed() {
+    let output = |arguments: &str| run(&mut jibe(Path::new("."), arguments), b"").0;
+    let (help, script) = (output("--help"), output("completions fish"));
+    let rows = help.lines().skip_while(|&line| line != "Commands:").skip(1);
+    let names = rows.map_while(|row| row.split_whitespace().next()).filter(|&it| it != "help");
+    let names = Vec::from_iter(names);
+    assert!(names.contains(&"sweep"), "{help}");
+    for name in names {
+        assert!(output(&format!("{name} --help")).contains(&format!("\n  jibe {name}")), "{name}");
+        assert!(script.contains(&format!("-a \"{name}\"")), "{name}");
+    }
+}
+
+#[test]
+fn an_endless_file_is_refused() {
+    let error = jibe::read_jib(std::io::repeat(b' ')).unwrap_err();
+    assert_eq!(error.to_string(), "it is longer than the limit of 1 GB");
+}

@@ -31,10 +31,19 @@ impl<'a> HeapWriter<'a> {
     }
 }
 
-/// Writes a part of a value.
+/// Writes a part of a value, whose later parts are still to be written.
 #[inline]
 pub fn put<T: Lend>(part: &T, whole: &mut [u8], offset: usize, heap: &mut HeapWriter<'_>) {
-    part.encode(&mut whole[offset..][..T::EXTENT.size], heap);
+    let rest = &mut whole[offset..];
+    match rest.first_chunk_mut::<8>() {
+        // A word and any padding after it are one store.
+        Some(pair) if T::EXTENT.size == 4 && offset.is_multiple_of(8) => {
+            let mut word = [0; 4];
+            part.encode(&mut word, heap);
+            *pair = u64::from(u32::from_le_bytes(word)).to_le_bytes();
+        }
+        _ => part.encode(&mut rest[..T::EXTENT.size], heap),
+    }
 }
 
 /// Overwrites a value with what came back, if that is one.

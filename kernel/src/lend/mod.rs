@@ -72,6 +72,11 @@ pub trait Lend: Sized {
     /// Writes all of `bytes`, which are as many as its extent or its stride.
     fn encode(&self, bytes: &mut [u8], heap: &mut HeapWriter<'_>);
 
+    /// The memory of some values, if each lies there as it does in a slice on a device.
+    fn as_encoded(_values: &[Self]) -> Option<&[u8]> {
+        None
+    }
+
     /// A new value, unless the bytes are none, or it borrows, or has fields that were not sent.
     fn decode(bytes: Returned<'_>) -> Result<Self, Invalid>;
 

@@ -23,7 +23,7 @@ impl<const N: u32> Bits<N> {
 }
 
 macro_rules! scalars {
-    ($([$($generics:tt)*] $ty:ty: $width:expr, $ir:expr, $stride:expr, |$value:ident| $encode:expr, |$bits:ident| $decode:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty: $width:expr, $ir:expr, $stride:expr, $as_encoded:expr, |$value:ident| $encode:expr, |$bits:ident| $decode:expr;)*) => {$(
         impl<$($generics)*> Lend for $ty {
             const EXTENT: Extent = if $width <= 32 { Extent::WORD } else { Extent::DOUBLE_WORD };
             const STRIDE: usize = $stride;
@@ -36,6 +36,11 @@ macro_rules! scalars {
             fn encode(&self, bytes: &mut [u8], _: &mut HeapWriter<'_>) {
                 let $value = *self;
                 bytes.copy_from_slice(&u64::to_le_bytes($encode)[..bytes.len()]);
+            }
+
+            #[inline]
+            fn as_encoded(values: &[Self]) -> Option<&[u8]> {
+                ($as_encoded)(values)
             }
 
             #[inline]
@@ -57,18 +62,18 @@ macro_rules! scalars {
 }
 
 scalars! {
-    [] bool: 1, Ctyp::Bool, 4, |value| value.into(), |bits| bits != 0;
-    [] u8: 8, Ctyp::Fbits(8), 1, |value| value.into(), |bits| bits as u8;
-    [] i8: 8, Ctyp::Fbits(8), 1, |value| value.cast_unsigned().into(), |bits| bits as i8;
-    [] u16: 16, Ctyp::Fbits(16), 2, |value| value.into(), |bits| bits as u16;
-    [] i16: 16, Ctyp::Fbits(16), 2, |value| value.cast_unsigned().into(), |bits| bits as i16;
-    [] u32: 32, Ctyp::Fbits(32), 4, |value| value.into(), |bits| bits as u32;
-    [] i32: 32, Ctyp::Fbits(32), 4, |value| value.cast_unsigned().into(), |bits| bits as i32;
-    [] f32: 32, Ctyp::Fbits(32), 4, |value| value.to_bits().into(), |bits| f32::from_bits(bits as u32);
-    [] u64: 64, Ctyp::Fbits(64), 8, |value| value, |bits| bits;
-    [] i64: 64, Ctyp::Fint(64), 8, |value| value.cast_unsigned(), |bits| bits.cast_signed();
-    [] f64: 64, Ctyp::Fbits(64), 8, |value| value.to_bits(), |bits| f64::from_bits(bits);
-    [const N: u32] Bits<N>: N, Ctyp::Fbits(N), Self::EXTENT.size, |value| value.0, |bits| Self::new(bits);
+    [] bool: 1, Ctyp::Bool, 4, |_| None, |value| value.into(), |bits| bits != 0;
+    [] u8: 8, Ctyp::Fbits(8), 1, as_is, |value| value.into(), |bits| bits as u8;
+    [] i8: 8, Ctyp::Fbits(8), 1, as_is, |value| value.cast_unsigned().into(), |bits| bits as i8;
+    [] u16: 16, Ctyp::Fbits(16), 2, as_is, |value| value.into(), |bits| bits as u16;
+    [] i16: 16, Ctyp::Fbits(16), 2, as_is, |value| value.cast_unsigned().into(), |bits| bits as i16;
+    [] u32: 32, Ctyp::Fbits(32), 4, as_is, |value| value.into(), |bits| bits as u32;
+    [] i32: 32, Ctyp::Fbits(32), 4, as_is, |value| value.cast_unsigned().into(), |bits| bits as i32;
+    [] f32: 32, Ctyp::Fbits(32), 4, as_is, |value| value.to_bits().into(), |bits| f32::from_bits(bits as u32);
+    [] u64: 64, Ctyp::Fbits(64), 8, as_is, |value| value, |bits| bits;
+    [] i64: 64, Ctyp::Fint(64), 8, as_is, |value| value.cast_unsigned(), |bits| bits.cast_signed();
+    [] f64: 64, Ctyp::Fbits(64), 8, as_is, |value| value.to_bits(), |bits| f64::from_bits(bits);
+    [const N: u32] Bits<N>: N, Ctyp::Fbits(N), Self::EXTENT.size, |_| None, |value| value.0, |bits| Self::new(bits);
 }
 
 macro_rules! numbers {
@@ -83,6 +88,11 @@ numbers!(u8, i8, u16, i16, u32, i32, f32, u64, i64, f64);
 
 impl<const N: u32> Number for Bits<N> {
     const BITS: u32 = N;
+}
+
+#[inline]
+fn as_is<T: bytemuck::NoUninit>(numbers: &[T]) -> Option<&[u8]> {
+    cfg!(target_endian = "little").then(|| bytemuck::cast_slice(numbers))
 }
 
 fn scalar_constant<T: Plain>(ty: CtypId, bits: u64) -> Val<T> {

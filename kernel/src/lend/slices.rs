@@ -107,6 +107,9 @@ pub(crate) fn encode_all<T: Lend>(
     bytes: &mut [u8],
     heap: &mut HeapWriter<'_>,
 ) {
+    if let Some(encoded) = T::as_encoded(values).filter(|it| it.len() == bytes.len()) {
+        return bytes.copy_from_slice(encoded);
+    }
     for (value, bytes) in values.iter().zip(bytes.chunks_exact_mut(stride.max(1))) {
         value.encode(bytes, heap);
     }

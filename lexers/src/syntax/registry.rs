@@ -1,5 +1,7 @@
 //! Finding a language, and reading one from JSON.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -9,6 +11,7 @@ use super::{Definition, DefinitionError, Problem, json};
 
 /// So many files may extend each other, which also ends a cycle.
 const MAX_ANCESTORS: usize = 16;
+const MAX_JSON_BYTES: usize = 16 << 20;
 
 /// Languages by id. The default has `c`, `c++` and `cuda`.
 #[derive(Clone, Debug)]
@@ -36,14 +39,18 @@ impl Registry {
         self.0.values()
     }
 
-    /// The language with this id.
-    pub fn get(&self, id: &str) -> Option<&Definition> {
-        self.0.get(id)
+    /// The language with this id, or else with this extension, such as `cpp`.
+    pub fn get(&self, name: &str) -> Option<&Definition> {
+        self.0.get(name).or_else(|| self.for_extension(name))
     }
 
     /// The newest language that has a file's extension as it is, or else in lower case.
     pub fn for_path(&self, path: &Path) -> Option<&Definition> {
-        let extension = format!(".{}", path.extension()?.to_str()?);
+        self.for_extension(path.extension()?.to_str()?)
+    }
+
+    fn for_extension(&self, extension: &str) -> Option<&Definition> {
+        let extension = format!(".{extension}");
         let find = |extension: &String| self.iter().rfind(|it| it.extensions.contains(extension));
         find(&extension).or_else(|| find(&extension.to_lowercase()))
     }
@@ -60,9 +67,12 @@ impl Registry {
 
     fn load_ancestor(&self, path: &Path, depth: usize) -> Result<Definition, DefinitionError> {
         Problem::check_limit(depth, MAX_ANCESTORS, "files that extend each other")?;
-        let json = std::fs::read_to_string(path).map_err(|error| {
-            Problem::Malformed(format!("cannot read {}: {error}", path.display()))
-        })?;
+        let mut json = String::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_JSON_BYTES as u64 + 1).read_to_string(&mut json))
+            .map_err(|error| {
+                Problem::Malformed(format!("cannot read {}: {error}", path.display()))
+            })?;
         let id = path.file_stem().unwrap_or_default().to_string_lossy();
         read(&id, &json, |parent| match parent.ends_with(".json") {
             true => self.load_ancestor(&path.with_file_name(parent), depth + 1),
@@ -80,6 +90,7 @@ fn read(
     json: &str,
     parent: impl FnOnce(&str) -> Result<Definition, DefinitionError>,
 ) -> Result<Definition, DefinitionError> {
+    Problem::check_limit(json.len(), MAX_JSON_BYTES, "bytes of JSON")?;
     let fields: Map<String, Value> = serde_json::from_str(json.trim_start_matches('\u{feff}'))
         .map_err(|error| Problem::Malformed(format!("not a JSON object: {error}")))?;
     let field = |name| fields.get(name).map(|value| json::string(name, value)).transpose();

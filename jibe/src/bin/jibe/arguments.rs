@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, CommandFactory, Parser, ValueEnum};
 use jibe::lexers::Language;
 
 use crate::highlight::Highlight;
 use crate::opt_arguments::Opt;
 use crate::sweep_arguments::{Compile, Equiv, Sweep};
 
-/// Compiler passes and GPU kernels in Jib, and a comment lexer made of them
+/// Check, optimise, run, sweep and debug Sail models in Jib, and lex source with its kernels
 #[derive(Parser)]
 #[command(name = "jibe", version)]
 pub enum Command {
@@ -75,7 +75,12 @@ pub enum Command {
         jibe reduce riscv64.ir -o small.ir -- jibe run {} --fn decode 0x00500093")]
     Reduce(Reduce),
     /// List what can run kernels here, and why the rest cannot
+    #[command(after_help = "Example:\n  jibe devices")]
     Devices,
+    /// Print the script that completes jibe's arguments in a shell
+    #[command(after_help = "Example:\n  \
+        jibe completions bash > ~/.local/share/bash-completion/completions/jibe")]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Marks an argument as a value. No real argument can hold it.
@@ -98,6 +103,13 @@ impl Command {
             argument
         }))
     }
+}
+
+pub fn completions(shell: clap_complete::Shell) -> String {
+    // It panics if a write fails, as one to a closed pipe does.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "jibe", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 fn unmarked(text: &str) -> Result<String, Infallible> {

@@ -21,7 +21,8 @@ use crate::{Stop, jib, output};
 pub fn run(path: &Path, options: &Run, diagnostics: &mut Diagnostics) -> Result<(), Stop> {
     let guest = &options.guest;
     let in_program = |error: &dyn Display| Stop::Message(format!("{}: {error}", shown(path)));
-    let bytes = fs::read(path).map_err(|error| in_program(&error))?;
+    let bytes =
+        fs::File::open(path).and_then(jibe::read_whole).map_err(|error| in_program(&error))?;
     let program = Program::parse(&bytes).map_err(|error| in_program(&error))?;
 
     let file = JibFile::load(&options.file, diagnostics)?;

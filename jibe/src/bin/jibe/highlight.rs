@@ -1,7 +1,7 @@
 //! `jibe highlight` and `jibe language`.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
@@ -87,12 +87,8 @@ fn compile(registry: &Registry, name: &Path) -> Result<(Definition, Grammar), St
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let reader = match is_stdin(path) {
+    jibe::read_whole(match is_stdin(path) {
         true => refuse_wide_text(io::stdin())?,
         false => refuse_wide_text(File::open(path)?)?,
-    };
-    // One byte more than a tokenizer takes, so that it says so.
-    let mut text = Vec::new();
-    reader.take(1 << 32).read_to_end(&mut text)?;
-    Ok(text)
+    })
 }

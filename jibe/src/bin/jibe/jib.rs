@@ -155,7 +155,9 @@ pub fn setup(
     if let Some(path) = &options.config {
         let failed =
             |error: &dyn std::fmt::Display| Stop::Message(format!("{}: {error}", shown(path)));
-        let text = std::fs::read_to_string(path).map_err(|error| failed(&error))?;
+        let text = std::fs::File::open(path).and_then(jibe::read_whole);
+        let text = String::from_utf8(text.map_err(|error| failed(&error))?);
+        let text = text.map_err(|error| failed(&error))?;
         setup = jibe::parse_isla_config(&text).map_err(|error| failed(&error))?;
         for name in remove_unknown(&mut setup)? {
             diagnostics.warning(format_args!(

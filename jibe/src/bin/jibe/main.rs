@@ -71,6 +71,7 @@ fn main() -> ExitCode {
         Command::Sweep(options) => sweep::sweep(&options, &mut diagnostics),
         Command::Equiv(options) => sweep::equiv(&options, &mut diagnostics),
         Command::Devices => devices::list(),
+        Command::Completions { shell } => output::write(None, &arguments::completions(shell)),
     };
     match result {
         Ok(()) | Err(Stop::Reported) => {}

@@ -74,3 +74,11 @@ fn the_page_has_line_numbers_and_two_themes_and_text_stays_text() {
     });
     assert!(light[0] != light[1] && light[0] != dark[0] && light[1] != dark[1], "{light} {dark}");
 }
+
+#[test]
+fn an_extension_names_its_language() {
+    let folder = folder(&[]);
+    let named = |name| run(&mut jibe(folder.path(), &format!("language {name}")), b"").0;
+    assert!(named("cpp").contains(r#""id": "c++""#));
+    assert!(named("cu").contains(r#""id": "cuda""#));
+}
