@@ -1,9 +1,11 @@
 //! Device memory, and copies between it and the host.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
 use jibe_kernel::{Contents, Error, Memory, Result};
+use parking_lot::Mutex;
 use vulkano::buffer::{Buffer, BufferCreateInfo, BufferUsage, Subbuffer};
 use vulkano::device::Device;
 use vulkano::memory::allocator::{
@@ -21,11 +23,18 @@ use crate::stream::{Entry, Progress};
 /// A read of at most this many bytes rides along with the kernels, which saves a submission.
 const SMALL_READ: usize = 64 << 10;
 
+/// So many freed buffers, each of at most so many bytes, are kept for use again. Making one costs
+/// more than filling it.
+const SPARE_BUFFERS: usize = 16;
+const SPARE_BYTES: u64 = 64 << 10;
+
 pub(crate) struct Allocator {
     allocator: Arc<StandardMemoryAllocator>,
     queue_families: Vec<u32>,
     /// Whether kernels work directly on memory that the host can map.
     is_unified: bool,
+    /// The oldest first.
+    spare: Mutex<VecDeque<Subbuffer<[u8]>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +70,24 @@ impl Allocator {
             ..Default::default()
         };
         let allocator = Arc::new(StandardMemoryAllocator::new(device.clone(), info));
-        Self { allocator, queue_families, is_unified }
+        Self { allocator, queue_families, is_unified, spare: Mutex::default() }
+    }
+
+    fn reuse(&self, size: usize) -> Option<Subbuffer<[u8]>> {
+        let mut spare = self.spare.lock();
+        let index = spare.iter().rposition(|buffer| buffer.size() == size as u64);
+        spare.remove(index?)
+    }
+
+    /// A command that still waits has a reference of its own, and then the buffer is not kept.
+    fn keep(&self, buffer: &Subbuffer<[u8]>) {
+        if buffer.size() <= SPARE_BYTES && Arc::strong_count(buffer.buffer()) == 1 {
+            let mut spare = self.spare.lock();
+            if spare.len() == SPARE_BUFFERS {
+                spare.pop_front();
+            }
+            spare.push_back(buffer.clone());
+        }
     }
 
     pub(crate) fn buffer(&self, size: usize, placement: Placement) -> Result<Subbuffer<[u8]>> {
@@ -102,7 +128,8 @@ pub(crate) struct DeviceMemory {
 
 impl DeviceMemory {
     pub(crate) fn new(shared: Arc<Shared>, size: usize, contents: Contents<'_>) -> Result<Self> {
-        let buffer = shared.allocator.buffer(size, Placement::Device)?;
+        let spare = shared.allocator.reuse(size);
+        let buffer = spare.map_or_else(|| shared.allocator.buffer(size, Placement::Device), Ok)?;
         let progress = Arc::<Progress>::default();
         match contents {
             Contents::Undefined => {}
@@ -136,6 +163,12 @@ impl DeviceMemory {
             transfers.run([&command])?;
         }
         Ok(staging)
+    }
+}
+
+impl Drop for DeviceMemory {
+    fn drop(&mut self) {
+        self.shared.allocator.keep(&self.buffer);
     }
 }
 
