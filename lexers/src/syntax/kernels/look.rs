@@ -19,7 +19,7 @@ pub fn state_words(outlook: u32) -> Vec<u32> {
 
 /// The tiles are numbered from the end.
 pub fn tile(plan: Plan, tile: Val<u32>, state: State, (tables, text, tiles, symbols): Buffers) {
-    let Plan { layout, tile_bytes, interleaving } = plan;
+    let Plan { layout, tile_bytes, interleaving, .. } = plan;
     let end = (tiles - tile) * (tile_bytes / 4);
     let (start, word) = (end - tile_bytes / 4, Var::new(end));
     let outlook = Var::new(state.get(OUTLOOK));

@@ -22,6 +22,8 @@ pub struct Plan {
     layout: Layout,
     tile_bytes: u32,
     interleaving: Interleaving,
+    /// Whether an invocation is alone, so that a loop of its own holds up no other.
+    branches_freely: bool,
 }
 
 /// A batch on the device.
@@ -60,7 +62,8 @@ impl Kernels {
         let (layout, tile_bytes) = (grammar.layout, device.shape().tile_words * 8);
         let chain = Chain::new(device);
         let interleaving = Interleaving::new(device.shape(), chain.span_tiles * tile_bytes);
-        let plan = Plan { layout, tile_bytes, interleaving };
+        let branches_freely = device.shape().group_size == 1;
+        let plan = Plan { layout, tile_bytes, interleaving, branches_freely };
         let file_start = state_words(grammar, &[Frame::default()]);
         let fresh = file_start.clone();
         let count = |tile: Val<u32>, (counts, _): (In<u32>, In<u32>)| counts.load(tile);

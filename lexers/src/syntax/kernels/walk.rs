@@ -39,7 +39,7 @@ struct Walk {
 }
 
 pub fn tile(
-    Plan { layout, tile_bytes, interleaving }: Plan,
+    Plan { layout, tile_bytes, interleaving, branches_freely }: Plan,
     file_start: &[u32],
     tile: Val<u32>,
     state: State,
@@ -68,32 +68,30 @@ pub fn tile(
     };
 
     let (slot, last_class) = (Var::new(start), Var::new(u32::MAX));
+    let end_token = |lookup| {
+        let class = walk.look_up(lookup);
+        let own = slot.get() - class.eq(last_class.get()).to_word::<u32>();
+        slots.store(own, (class << CLASS_SHIFT) | (position.get() - start));
+        slot.set(own + 1);
+        last_class.set(class);
+        trie_node.set(TRIE_ROOT);
+    };
     repeat(|| {
-        let pending = Var::new(0);
+        let last = Var::new(0);
         repeat(|| {
-            let symbol = walk.symbol(position.get());
-            let entry = tables.load(row.get() + (symbol & BELOW_LETTER));
+            let (symbol, entry) = walk.next_move();
             let lookup = entry & entry::LOOKUP;
-            when(lookup.any(), || {
-                let class = walk.look_up(lookup);
-                let own = slot.get() - class.eq(last_class.get()).to_word::<u32>();
-                slots.store(own, (class << CLASS_SHIFT) | (position.get() - start));
-                slot.set(own + 1);
-                last_class.set(class);
-                trie_node.set(TRIE_ROOT);
-            });
-            pending.set(entry);
-            let reads = entry.lt(entry::STEP);
-            when(reads, || {
-                let letter = (symbol >> LETTER_SHIFT) * layout.trie_nodes + layout.trie;
-                trie_node.update(|node| tables.load(letter + node));
-                row.set(entry >> entry::LOOKUP_BITS);
-                position.update(|position| position + 1);
-            });
-            reads & position.get().lt(end)
+            when(lookup.any(), || end_token(lookup));
+            last.set(entry);
+            leave_if(entry.ge(entry::STEP));
+            walk.read(symbol, entry);
+            if branches_freely {
+                when(trie_node.get().none() & position.get().lt(end), || walk.skip_run(end));
+            }
+            position.get().lt(end)
         });
-        when(pending.get().ge(entry::STEP), || {
-            walk.step((pending.get() - entry::STEP) >> entry::LOOKUP_BITS)
+        when(last.get().ge(entry::STEP), || {
+            walk.step((last.get() - entry::STEP) >> entry::LOOKUP_BITS)
         });
         position.get().lt(end)
     });
@@ -105,6 +103,29 @@ pub fn tile(
 impl Walk {
     fn symbol(self, position: Val<u32>) -> Val<u32> {
         self.symbols.load(self.interleaving.index(position))
+    }
+
+    /// The symbol of the next byte, and its entry.
+    fn next_move(self) -> (Val<u32>, Val<u32>) {
+        let symbol = self.symbol(self.position.get());
+        (symbol, self.tables.load(self.row.get() + (symbol & BELOW_LETTER)))
+    }
+
+    fn read(self, symbol: Val<u32>, entry: Val<u32>) {
+        let letter = (symbol >> LETTER_SHIFT) * self.layout.trie_nodes + self.layout.trie;
+        self.trie_node.update(|node| self.tables.load(letter + node));
+        self.row.set(entry >> entry::LOOKUP_BITS);
+        self.position.update(|position| position + 1);
+    }
+
+    /// In a token that is no word, passes the bytes that change nothing, as in a comment.
+    fn skip_run(self, end: Val<u32>) {
+        let stay = self.row.get() << entry::LOOKUP_BITS;
+        repeat(|| {
+            leave_if(self.next_move().1.ne(stay));
+            self.position.update(|position| position + 1);
+            self.position.get().lt(end)
+        });
     }
 
     fn look_up(self, lookup: Val<u32>) -> Val<u32> {
