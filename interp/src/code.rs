@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use crate::convert::Conversion;
 use crate::externs::Native;
+use crate::observe::Outline;
 use crate::{Origins, Register, Value, lower};
 
 /// A verified module. Each body is lowered when it first runs, so a short run starts at once.
@@ -21,6 +22,8 @@ pub(crate) struct Code {
     pub(crate) globals: IndexMap<NameId, Ctyp>,
     pub(crate) has_throws: bool,
     pub(crate) origins: Option<Origins>,
+    /// Whether each routine gets an [`Outline`].
+    pub(crate) is_observed: bool,
     /// The externs that are called without a `val`, once for each type of result.
     undeclared: IndexSet<(IdentId, CtypId)>,
     /// For each definition of the module.
@@ -62,7 +65,24 @@ impl Code {
                 _ => {}
             }
         }
-        Self { cx, module, declarations, globals, has_throws, origins: None, undeclared, routines }
+        let (origins, is_observed) = (None, false);
+        Self {
+            cx,
+            module,
+            declarations,
+            globals,
+            has_throws,
+            origins,
+            is_observed,
+            undeclared,
+            routines,
+        }
+    }
+
+    /// Has every body lowered anew, with its outline.
+    pub(crate) fn keep_outlines(&mut self) {
+        self.is_observed = true;
+        self.routines.fill_with(OnceLock::new);
     }
 
     pub(crate) fn definitions(&self) -> impl Iterator<Item = (RoutineId, CdefKind)> {
@@ -72,9 +92,12 @@ impl Code {
             .map(|(index, &cdef)| (RoutineId(index), self.cx[cdef].kind))
     }
 
-    pub(crate) fn routine(&self, RoutineId(index): RoutineId) -> Result<&Routine, Failure> {
-        let lowered = self.routines[index]
-            .get_or_init(|| lower::routine(self, self.cx[self.cx[self.module][index]].kind));
+    pub(crate) fn definition(&self, RoutineId(index): RoutineId) -> CdefId {
+        self.cx[self.module][index]
+    }
+
+    pub(crate) fn routine(&self, id: RoutineId) -> Result<&Routine, Failure> {
+        let lowered = self.routines[id.0].get_or_init(|| lower::routine(self, id));
         lowered.as_ref().map_err(Clone::clone)
     }
 
@@ -120,8 +143,8 @@ impl Code {
 }
 
 /// The position in its module of a definition that has a body.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) struct RoutineId(usize);
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct RoutineId(usize);
 
 /// The position of a function or an extern among the module's signatures; the undeclared
 /// externs follow them.
@@ -130,12 +153,15 @@ pub(crate) struct FunctionId(pub(crate) usize);
 
 /// A lowered body. A function's parameters are its first slots.
 pub(crate) struct Routine {
+    pub(crate) id: RoutineId,
     pub(crate) definition: CdefKind,
     pub(crate) steps: Vec<Step>,
     /// Of each step.
     pub(crate) locations: Vec<Option<LocationId>>,
     pub(crate) constants: Vec<Value>,
     pub(crate) slot_count: usize,
+    /// Empty unless the code is observed.
+    pub(crate) outline: Outline,
 }
 
 /// The position of a local or a temporary in its frame.

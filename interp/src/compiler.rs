@@ -27,7 +27,8 @@ pub enum Meaning {
 impl Model {
     /// The module, its index, and its nodes, to which more may be added.
     pub fn module(&mut self) -> (ModuleId, &Declarations, &mut Context) {
-        (self.code.module, &self.code.declarations, &mut self.code.cx)
+        let code = self.code_mut();
+        (code.module, &code.declarations, &mut code.cx)
     }
 
     /// The index of the module.
@@ -128,8 +129,9 @@ impl Model {
         if self.code.origins.is_some() {
             return module;
         }
-        let (marked, origins) = Origins::mark(&mut self.code.cx, module);
-        self.code.origins = Some(origins);
+        let code = self.code_mut();
+        let (marked, origins) = Origins::mark(&mut code.cx, module);
+        code.origins = Some(origins);
         marked
     }
 

@@ -4,7 +4,10 @@ use hashbrown::HashMap;
 use jibe_ir::*;
 use jibe_kernel::Failure;
 
-use crate::code::{Code, FunctionId, Operand, Operands, Request, Root, Routine, Slot, Step};
+use crate::code::{
+    Code, FunctionId, Operand, Operands, Request, Root, Routine, RoutineId, Slot, Step,
+};
+use crate::observe::Outline;
 use crate::slots::{self, Slots};
 use crate::{Conversion, Register, Value, externs};
 
@@ -13,9 +16,10 @@ type Result<T> = std::result::Result<T, Failure>;
 /// So many declarations can wait for the store that makes their default values needless.
 const MAX_WAITING: usize = 16;
 
-pub(crate) fn routine(code: &Code, definition: CdefKind) -> Result<Routine> {
+pub(crate) fn routine(code: &Code, id: RoutineId) -> Result<Routine> {
+    let (definition, outline) = (code.cx[code.definition(id)].kind, Outline::default());
     let (steps, locations, constants, slots, defaults, waiting, temporaries) = Default::default();
-    let routine = Routine { definition, steps, locations, constants, slot_count: 0 };
+    let routine = Routine { id, definition, steps, locations, constants, slot_count: 0, outline };
     let mut lowering = Lowering {
         code,
         routine,
@@ -67,7 +71,7 @@ type Typed = (Operand, Ctyp);
 
 impl Lowering<'_> {
     fn body(&mut self, body: FlatBody) -> Result<()> {
-        let mut starts = Vec::with_capacity(body.len() + 1);
+        let (mut starts, mut declared) = (Vec::with_capacity(body.len() + 1), Vec::new());
         for (&(step, location), origin) in body.iter().zip(slots::origins(&body)) {
             self.slots.advance(starts.len(), origin);
             if origin.is_some() || self.waiting.len() == MAX_WAITING {
@@ -80,6 +84,10 @@ impl Lowering<'_> {
                 Flat::Jump(condition, target) => self.jump(condition, target)?,
                 Flat::Forget(name) => self.slots.forget(name),
             }
+            if let (true, Flat::Instr(instr)) = (self.code.is_observed, step) {
+                let name = self.code.cx[instr].kind.declared();
+                declared.extend(name.and_then(|name| self.slots.find(name)));
+            }
         }
         starts.push(self.routine.steps.len());
 
@@ -87,8 +95,9 @@ impl Lowering<'_> {
         for (slot, ty) in std::mem::take(&mut self.slots.read_unset) {
             prologue.push(Step::Copy(slot, self.default_of(ty)?));
         }
+        starts.iter_mut().for_each(|start| *start += prologue.len());
         for step in &mut self.routine.steps {
-            let place = |target: &mut usize| *target = prologue.len() + starts[*target];
+            let place = |target: &mut usize| *target = starts[*target];
             match step {
                 Step::Goto(target) | Step::JumpIf(_, _, target) => place(target),
                 Step::Switch(_, cases) => cases.values_mut().for_each(place),
@@ -100,7 +109,11 @@ impl Lowering<'_> {
         self.routine.slot_count = self.slots.count();
 
         // A verified function gets here only with an exception.
-        self.default_of(self.result).map(|value| self.push(Step::Return(value)))
+        self.default_of(self.result).map(|value| self.push(Step::Return(value)))?;
+        if self.code.is_observed {
+            self.routine.outline = Outline::new(self.code, &self.routine, &body, starts, &declared);
+        }
+        Ok(())
     }
 
     fn jump(&mut self, condition: Condition, target: usize) -> Result<()> {

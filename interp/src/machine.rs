@@ -29,18 +29,18 @@ pub(crate) struct Machine<'code> {
     code: &'code Code,
     /// The slots of all frames. Those above the current frame hold stale values, which is harmless
     /// since a routine sets each slot before it reads it.
-    stack: Vec<Value>,
-    current: Activation<'code>,
+    pub(crate) stack: Vec<Value>,
+    pub(crate) current: Activation<'code>,
     /// Each with the slot that awaits its callee's result.
-    callers: Vec<(Activation<'code>, Slot)>,
+    pub(crate) callers: Vec<(Activation<'code>, Slot)>,
 }
 
 #[derive(Clone, Copy)]
-struct Activation<'code> {
-    routine: &'code Routine,
-    next_step: usize,
+pub(crate) struct Activation<'code> {
+    pub(crate) routine: &'code Routine,
+    pub(crate) next_step: usize,
     /// Where its slots start in the stack.
-    base: usize,
+    pub(crate) base: usize,
 }
 
 /// Why a machine stopped.
@@ -75,6 +75,20 @@ impl<'code> Machine<'code> {
 
     pub(crate) fn run(&mut self, world: &mut World) -> Result<Pause<'code>, Failure> {
         loop {
+            if let Some(pause) = self.run_until(world, |_| false)? {
+                return Ok(pause);
+            }
+        }
+    }
+
+    /// Gives nothing if it halted before a step. The loop is compiled anew for each test, so a run
+    /// that never halts does not pay for one.
+    pub(crate) fn run_until(
+        &mut self,
+        world: &mut World,
+        mut halts: impl FnMut(&Self) -> bool,
+    ) -> Result<Option<Pause<'code>>, Failure> {
+        while !halts(self) {
             let step = &self.current.routine.steps[self.current.next_step];
             self.current.next_step += 1;
             let read = |operand| self.read(world, operand);
@@ -151,11 +165,11 @@ impl<'code> Machine<'code> {
                         None => continue,
                     }
                 }
-                Step::Request(ref request) => return Ok(Pause::Request(request)),
+                Step::Request(ref request) => return Ok(Some(Pause::Request(request))),
                 Step::Return(value) => {
                     let value = read(value).clone();
                     let Some((caller, slot)) = self.callers.pop() else {
-                        return Ok(Pause::Returned(value));
+                        return Ok(Some(Pause::Returned(value)));
                     };
                     self.current = caller;
                     (slot, value)
@@ -164,6 +178,7 @@ impl<'code> Machine<'code> {
             };
             *self.slot(slot) = value;
         }
+        Ok(None)
     }
 
     #[inline]
@@ -270,7 +285,7 @@ impl<'code> Machine<'code> {
     }
 
     #[inline]
-    fn read<'a>(&'a self, world: &'a World, operand: Operand) -> &'a Value {
+    pub(crate) fn read<'a>(&'a self, world: &'a World, operand: Operand) -> &'a Value {
         self.read_among(&world.registers, operand)
     }
 

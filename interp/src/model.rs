@@ -10,6 +10,7 @@ use jibe_kernel::Failure;
 use crate::code::{Code, FunctionId, RoutineId};
 use crate::deadline::Deadline;
 use crate::machine::{Machine, Pause};
+use crate::observe::Observation;
 use crate::world::{Part, Target};
 use crate::{
     Assumptions, Engine, Entry, Error, HostFunction, Origins, Refusal, Register, Setup, State,
@@ -21,8 +22,10 @@ pub const START_UP_FUNCTION: &str = "initialize_registers";
 
 /// A module on the interpreter, with its state.
 pub struct Model {
-    pub(crate) code: Code,
+    /// An observed run shares it, so that the observer can have the model meanwhile.
+    pub(crate) code: Arc<Code>,
     pub(crate) world: World,
+    pub(crate) observation: Observation,
     warnings: Vec<Violation>,
     assumptions: Option<Assumptions>,
     spare_stack: Vec<Value>,
@@ -40,7 +43,8 @@ impl Model {
         Ok(Self {
             world: World::new(&code).map_err(Trap::from)?,
             assumptions: Assumptions::of(&code.cx, module),
-            code,
+            code: Arc::new(code),
+            observation: Observation::default(),
             warnings,
             spare_stack: Vec::new(),
         })
@@ -49,8 +53,12 @@ impl Model {
     /// For a module that was [marked](Origins::mark) and then optimised: its backtraces are those
     /// that it had before.
     pub fn with_origins(mut self, origins: Origins) -> Self {
-        self.code.origins = Some(origins);
+        self.code_mut().origins = Some(origins);
         self
+    }
+
+    pub(crate) fn code_mut(&mut self) -> &mut Code {
+        Arc::get_mut(&mut self.code).expect("only a run shares the code, and it borrows the model")
     }
 
     /// Makes the interpreter give up with [`Failure::OutOfTime`] soon after this time, for as long as
@@ -127,7 +135,7 @@ impl Model {
     /// The externs that nothing implements and that a call of `roots`, or start-up, can reach.
     /// Without roots, every function is one.
     pub fn missing_externs(&self, roots: &[&str]) -> Result<Vec<&str>, Error> {
-        let Code { cx, declarations, .. } = &self.code;
+        let Code { cx, declarations, .. } = &*self.code;
         let roots: HashSet<_> = roots
             .iter()
             .map(|root| Ok(self.signature(root)?.name))
@@ -164,6 +172,11 @@ impl Model {
     }
 
     pub(crate) fn run(&mut self, routine: RoutineId, arguments: &[Value]) -> Result<Value, Trap> {
+        if let Some(mut observer) = self.observation.observer.take() {
+            let result = self.run_observed(&mut *observer, routine, arguments);
+            self.observation.observer = Some(observer);
+            return result;
+        }
         let stack = std::mem::take(&mut self.spare_stack);
         self.world.deadline.tick()?;
         let mut machine = Machine::new(&self.code, routine, arguments, stack)?;
@@ -177,7 +190,7 @@ impl Model {
     }
 
     fn function(&self, name: &str) -> Result<FunctionId, Error> {
-        let Code { cx, declarations, .. } = &self.code;
+        let Code { cx, declarations, .. } = &*self.code;
         let nearest = || Nearest::among(cx, name, declarations.signatures.keys().copied());
         let found = cx.find_ident(name).and_then(|name| self.code.function(name));
         found.ok_or_else(|| Error::UnknownFunction(name.to_owned(), nearest()))
@@ -189,7 +202,7 @@ impl Model {
 
     /// What [`Model::define`] replaces for this name, if the host may.
     pub(crate) fn overridable(&self, name: &str) -> Result<Vec<FunctionId>, Error> {
-        let Code { cx, declarations, .. } = &self.code;
+        let Code { cx, declarations, .. } = &*self.code;
         let found = self.functions_named(name).map_err(|error| match error {
             Error::UnknownFunction(name, near)
                 if self.may_have_lost_functions() && near.0.is_empty() =>
@@ -215,7 +228,7 @@ impl Model {
     /// What a path such as `mstatus.bits` names.
     pub fn part(&self, path: &str) -> Result<Part, Error> {
         self.assumptions.iter().try_for_each(|assumed| assumed.check_access(path))?;
-        let Code { cx, declarations, globals, .. } = &self.code;
+        let Code { cx, declarations, globals, .. } = &*self.code;
         let source = |&name: &NameId| {
             if let NameKind::Source(ident) = cx[name].kind { Some(ident) } else { None }
         };

@@ -52,11 +52,38 @@ impl Context {
 
     /// Flattens a verified body. `has_throws` is that of its module.
     pub fn flatten(&self, body: BodyId, has_throws: bool) -> FlatBody {
+        self.flatten_with(body, has_throws, |_, _| {})
+    }
+
+    /// The same, and for each step the instruction that begins with it, if one does.
+    pub fn flatten_traced(
+        &self,
+        body: BodyId,
+        has_throws: bool,
+    ) -> (FlatBody, Vec<Option<InstrId>>) {
+        let mut instrs = Vec::with_capacity(self[body].len());
+        let steps = self.flatten_with(body, has_throws, |statement, step_count| {
+            if let Statement::Instr(instr) = statement {
+                instrs.push(Some(instr));
+            }
+            instrs.resize(step_count, None);
+        });
+        (steps, instrs)
+    }
+
+    /// `flattened` gets each statement, and how many steps there are after it.
+    fn flatten_with(
+        &self,
+        body: BodyId,
+        has_throws: bool,
+        mut flattened: impl FnMut(Statement, usize),
+    ) -> FlatBody {
         let mut flattener = Flattener { marks: vec![0], has_throws, ..Flattener::default() };
         flattener.steps.reserve(self[body].len());
         let mut statements = self.statements(body).peekable();
         while let Some(statement) = statements.next() {
             flattener.statement(self, statement, statements.peek().copied());
+            flattened(statement, flattener.steps.len());
         }
         flattener.place(END);
         for (step, _) in &mut flattener.steps {

@@ -25,7 +25,7 @@ pub struct Location {
 pub type LocationId = Id<Location>;
 
 /// A place in a file, counted as Sail does.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Node)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Node)]
 pub struct Position {
     /// From 1.
     pub line: u32,

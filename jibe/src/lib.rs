@@ -25,13 +25,14 @@ pub use jibe_backend_cpu as cpu;
 #[cfg(feature = "vulkan")]
 pub use jibe_backend_vulkan as vulkan;
 pub use {
-    jibe_explore as explore, jibe_interp as interp, jibe_ir as ir, jibe_kernel as kernel,
-    jibe_lexers as lexers, jibe_machine as machine, jibe_passes as passes, jibe_visit as visit,
+    jibe_debug as debug, jibe_explore as explore, jibe_interp as interp, jibe_ir as ir,
+    jibe_kernel as kernel, jibe_lexers as lexers, jibe_machine as machine, jibe_passes as passes,
+    jibe_visit as visit,
 };
 
 pub use self::choice::{DeviceKind, DeviceRequest, SMALL_JOB_BYTES};
 pub use self::emulation::{Emulation, Finished};
-pub use self::files::{MAX_FILE_BYTES, parse_isla_config, read_jib, read_whole};
+pub use self::files::{DiskFiles, MAX_FILE_BYTES, parse_isla_config, read_jib, read_whole};
 pub use self::held::Streams;
 pub use self::observe::observe_kernels;
 pub use self::replace::replace_file;

@@ -49,6 +49,21 @@ impl Offsets {
         let instr = violation.position.and_then(|position| self.instrs.get(first + position));
         *instr.unwrap_or(&start) as usize
     }
+
+    /// Where a definition is, if it was in the text.
+    pub fn of_definition(&self, cdef: CdefId) -> Option<usize> {
+        self.definitions.get(&cdef).map(|&(start, _)| start as usize)
+    }
+
+    /// Where each instruction of the text is.
+    pub fn of_instructions(&self, cx: &Context) -> HashMap<InstrId, usize> {
+        let mut offsets = HashMap::with_capacity(self.instrs.len());
+        for (&cdef, &(_, first)) in &self.definitions {
+            let instrs = cx[cdef].kind.body().into_iter().flat_map(|body| cx.instructions(body));
+            offsets.extend(instrs.zip(self.instrs[first..].iter().map(|&start| start as usize)));
+        }
+        offsets
+    }
 }
 
 /// Why a text is not Jib.

@@ -9,6 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 use jibe::lexers::Language;
 
+use crate::debug::Locate;
 use crate::highlight::Highlight;
 use crate::opt_arguments::Opt;
 use crate::sweep_arguments::{Compile, Equiv, Sweep};
@@ -74,6 +75,11 @@ pub enum Command {
     #[command(after_help = "Example:\n  \
         jibe reduce riscv64.ir -o small.ir -- jibe run {} --fn decode 0x00500093")]
     Reduce(Reduce),
+    /// Show where a breakpoint lands; the status is 1 if nowhere
+    #[command(after_help = "Example:\n  jibe locate riscv64.ir riscv_step.sail:88")]
+    Locate(Locate),
+    /// Debug a model from an editor: the Debug Adapter Protocol, on standard input and output
+    Dap,
     /// List what can run kernels here, and why the rest cannot
     #[command(after_help = "Example:\n  jibe devices")]
     Devices,

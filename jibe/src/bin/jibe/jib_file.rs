@@ -28,7 +28,7 @@ pub struct JibFile {
 pub struct Source {
     pub name: String,
     pub text: String,
-    offsets: Offsets,
+    pub offsets: Offsets,
 }
 
 impl JibFile {

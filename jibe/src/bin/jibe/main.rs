@@ -1,6 +1,7 @@
 //! The `jibe` command: arguments, files and the terminal.
 
 mod arguments;
+mod debug;
 mod devices;
 mod guest;
 mod highlight;
@@ -70,6 +71,8 @@ fn main() -> ExitCode {
         Command::Compile(options) => sweep::compile(&options, &mut diagnostics),
         Command::Sweep(options) => sweep::sweep(&options, &mut diagnostics),
         Command::Equiv(options) => sweep::equiv(&options, &mut diagnostics),
+        Command::Locate(options) => debug::locate(&options, &mut diagnostics),
+        Command::Dap => debug::adapter(),
         Command::Devices => devices::list(),
         Command::Completions { shell } => output::write(None, &arguments::completions(shell)),
     };

@@ -1,0 +1,148 @@
+//! The steps of one definition, each with its places in the sources.
+
+use hashbrown::HashMap;
+use jibe_interp::{Model, RoutineId, Site};
+use jibe_ir::{
+    Callee, CdefId, CdefKind, Context, Cval, Flat, IdentId, InstrId, InstrKind, Position,
+};
+
+use super::{SourceId, Spot, Statement};
+use crate::Text;
+use crate::finder::{Node, Root, Span};
+
+/// The source that the user follows a run in.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum View {
+    /// Sail, but for the functions that have no locations.
+    Sail,
+    Jib,
+}
+
+pub(crate) struct Body {
+    pub(crate) routine: RoutineId,
+    pub(crate) definition: CdefKind,
+    /// By [`Site::index`].
+    pub(crate) steps: Vec<Step>,
+    pub(super) has_sail: bool,
+    has_text: bool,
+}
+
+pub(crate) struct Step {
+    pub(crate) flat: Flat,
+    /// The instruction that begins with it.
+    pub(crate) instr: Option<InstrId>,
+    pub(super) in_text: Option<Span>,
+    pub(super) in_sail: Option<Spot>,
+    /// The outermost Sail statement that begins with it, unless that is an operand of a call.
+    pub(super) begins: Option<Spot>,
+}
+
+impl Body {
+    pub(super) fn new(model: &Model, routine: RoutineId, cdef: CdefId) -> Self {
+        let (flat_body, instrs) = model.flat_body(routine);
+        let step =
+            |((flat, _), instr)| Step { flat, instr, in_text: None, in_sail: None, begins: None };
+        let steps = flat_body.into_iter().zip(instrs).map(step).collect();
+        let definition = model.context()[cdef].kind;
+        Self { routine, definition, steps, has_sail: false, has_text: false }
+    }
+
+    /// Gives each instruction the rest of its line. The root begins with the definition's heading.
+    pub(super) fn place_in_text(
+        &mut self,
+        text: &Text,
+        heading: Option<usize>,
+        offsets: &HashMap<InstrId, usize>,
+    ) -> Option<Root<Statement>> {
+        let (root, mut nodes) = (self.site(0), Vec::<Node<_>>::with_capacity(self.steps.len()));
+        for (index, step) in self.steps.iter_mut().enumerate() {
+            let Some(&offset) = step.instr.and_then(|instr| offsets.get(&instr)) else { continue };
+            let start = text.position(offset);
+            let span = Span {
+                start,
+                end: Position { column: text.line(start.line).len() as u32, ..start },
+            };
+            if let Some(previous) = nodes.last_mut() {
+                previous.span.end = previous.span.end.min(start);
+            }
+            step.in_text = Some(span);
+            let value = Statement { first: Site { index, ..root }, root };
+            nodes.push(Node { depth: 0, span, tags: Statement::ANY, value });
+        }
+        let (first, last) = (nodes.first()?.span, nodes.last()?.span);
+        self.has_text = true;
+        let start = heading.map_or(first.start, |offset| text.position(offset));
+        Some(Root { span: Span { start, end: last.end }, nodes })
+    }
+
+    pub(crate) fn site(&self, index: usize) -> Site {
+        Site { routine: self.routine, index }
+    }
+
+    /// What a platform has added to the model is in no source.
+    pub(crate) fn is_visible(&self) -> bool {
+        self.has_text || self.has_sail
+    }
+
+    pub(crate) fn is_shown_in_sail(&self, view: View) -> bool {
+        self.has_sail && (view == View::Sail || !self.has_text)
+    }
+
+    /// The statement that begins at a site, if stepping stops there.
+    pub(crate) fn statement_at(&self, index: usize, view: View) -> Option<Spot> {
+        let begins = self.steps.get(index)?.begins;
+        if self.is_shown_in_sail(view) { begins } else { self.own_spot(index, view) }
+    }
+
+    pub(crate) fn first_statement(&self, view: View) -> Option<Spot> {
+        (0..self.steps.len()).find_map(|index| self.statement_at(index, view))
+    }
+
+    pub(crate) fn own_spot(&self, index: usize, view: View) -> Option<Spot> {
+        let step = self.steps.get(index)?;
+        match self.is_shown_in_sail(view) {
+            true => step.in_sail,
+            false => step.in_text.map(|span| Spot { source: SourceId::JIB, span }),
+        }
+    }
+
+    /// That of a site, or else of the nearest one before it, or else of the first.
+    pub(crate) fn spot_near(&self, index: usize, view: View) -> Option<Spot> {
+        let earlier = (0..=index).rev().find_map(|index| self.own_spot(index, view));
+        earlier.or_else(|| self.first_statement(view))
+    }
+
+    /// Sail gives an assertion the span of its whole block, and its condition the right one.
+    pub(crate) fn condition_of_assertion(
+        &self,
+        cx: &Context,
+        index: usize,
+        view: View,
+    ) -> Option<Spot> {
+        let condition = *self.steps.get(index)?.kind(cx)?.operands(cx).first()?;
+        let Cval::Id(name, _) = cx[condition] else { return None };
+        let stores =
+            |step: &Step| step.kind(cx).is_some_and(|it| it.assigned(cx).any(|it| it == name));
+        let store = self.steps[..index].iter().rposition(stores)?;
+        let (whole, part) = (self.own_spot(index, view)?, self.own_spot(store, view)?);
+        (whole.source == part.source && whole.span.contains(part.span.start)).then_some(part)
+    }
+
+    pub(crate) fn name(&self, cx: &Context) -> String {
+        self.definition.describe(cx).trim_matches('`').to_owned()
+    }
+}
+
+impl Step {
+    pub(crate) fn kind(&self, cx: &Context) -> Option<InstrKind> {
+        self.instr.map(|instr| cx[instr].kind)
+    }
+
+    pub(crate) fn callee(&self, cx: &Context) -> Option<IdentId> {
+        let InstrKind::Funcall(call) = self.kind(cx)? else { return None };
+        match call.callee {
+            Callee::Function(name) | Callee::Extern(_, name) => Some(name),
+            Callee::Primitive(_) => None,
+        }
+    }
+}
