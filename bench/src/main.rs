@@ -2,6 +2,7 @@
 
 mod command;
 mod copy;
+mod debugger;
 mod highlight;
 mod inputs;
 #[cfg(feature = "isla")]
@@ -46,6 +47,9 @@ struct Arguments {
     /// The folder of models that the `optimiser` and `machine` groups read
     #[arg(long, default_value = "../shared/corpus")]
     corpus: PathBuf,
+    /// A `jibe` whose interpreter has no hooks, for the `debugger` group to compare with
+    #[arg(long, value_name = "JIBE")]
+    without_hooks: Option<PathBuf>,
     #[arg(long, hide = true)]
     only_read: Option<text::Reader>,
 }
@@ -82,10 +86,12 @@ enum Group {
     Machine,
     /// Each RISC-V decoder on all 2^32 words, checked against known counts, beside Sail's C
     Sweep,
+    /// The source map of a RISC-V model, and a run with breakpoints beside one without a debugger
+    Debugger,
 }
 
 fn main() -> Result<()> {
-    let Arguments { groups, headers, mib, model, visited_model, corpus, only_read } =
+    let Arguments { groups, headers, mib, model, visited_model, corpus, without_hooks, only_read } =
         Arguments::parse();
     if let Some(reader) = only_read {
         return reader.read(&std::fs::read_to_string(model)?);
@@ -106,6 +112,7 @@ fn main() -> Result<()> {
             Group::Lend => lend::speeds()?,
             Group::Programs => programs::whole_commands(&corpus)?,
             Group::Sweep => sweep::decoders(&corpus)?,
+            Group::Debugger => debugger::all(&corpus, without_hooks.as_deref())?,
             Group::Machine => machine::guests(&corpus)?,
         }
     }

@@ -67,7 +67,7 @@ pub(crate) struct Debuggee {
 enum Job {
     Main,
     Call(String, Vec<Value>),
-    Guest { platform: RiscV, program: Program, max_steps: Option<u64> },
+    Guest { platform: Box<RiscV>, program: Program, max_steps: Option<u64> },
 }
 
 pub(crate) struct Loaded {
@@ -138,7 +138,8 @@ impl Launch {
                 in_file(culprit)(error)
             })?;
         let module = platform.needs().adapt(&mut cx, module)?;
-        Ok((Model::new(cx, module)?, Job::Guest { platform, program, max_steps: self.max_steps }))
+        let job = Job::Guest { platform: platform.into(), program, max_steps: self.max_steps };
+        Ok((Model::new(cx, module)?, job))
     }
 
     /// What the launch gives comes after what the file does, and so wins.
@@ -169,8 +170,8 @@ impl Debuggee {
             Job::Main => ("main", &[][..]),
             Job::Call(function, arguments) => (&**function, &arguments[..]),
             Job::Guest { platform, program, max_steps } => {
-                let machine =
-                    Machine::boot(Box::new(model), platform, program, &setup).inspect(|_| begin());
+                let machine = Machine::boot(Box::new(model), &**platform, program, &setup)
+                    .inspect(|_| begin());
                 let outcome = machine
                     .and_then(|mut it| it.run(Limits { steps: *max_steps, interrupted: None }));
                 return outcome.map_or_else(|error| End::Failed(error.to_string()), end_of_guest);

@@ -4,9 +4,9 @@
 //! declaration shows the name: it starts with `let x`, `var x` or `foreach (x`, or it is the `x`
 //! of a pattern.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use jibe_interp::{Depth, Inspector, Local, LocalId, Model, Site};
-use jibe_ir::{Context, Ctyp, Cval, InstrKind, NameId, NameKind};
+use jibe_ir::{Context, Ctyp, Cval, CvalId, NameId, NameKind};
 
 use crate::place::Place;
 use crate::source_map::{Body, SourceMap, Spot, View};
@@ -66,7 +66,7 @@ pub(crate) fn namings(
     locals: &[Local],
 ) -> Vec<Option<Naming>> {
     let mut reader =
-        Reader { model, map, body, locals, namings: Vec::new(), claimed: HashSet::new() };
+        Reader { model, map, body, locals, namings: Vec::new(), owners: HashMap::new() };
     for local in locals {
         let naming = reader.kept_name(local).or_else(|| reader.name_in_source(local));
         reader.namings.push(naming);
@@ -85,11 +85,11 @@ struct Reader<'a> {
     body: &'a Body,
     locals: &'a [Local],
     namings: Vec<Option<Naming>>,
-    /// The starts of the `let`s that have their variable. Temporaries may share their spans.
-    claimed: HashSet<jibe_ir::Position>,
+    /// The variable that each span declared last. The temporaries that serve it may share its span.
+    owners: HashMap<Spot, &'a Local>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     /// `xshadow#3_l#0` is `x`. `gs#4`, `$4` and `v__4` are the compiler's own.
     fn kept_name(&self, local: &Local) -> Option<Naming> {
         let cx = self.model.context();
@@ -106,53 +106,59 @@ impl Reader<'_> {
         })
     }
 
-    fn name_in_source(&mut self, local: &Local) -> Option<Naming> {
-        let spot = self
-            .body
-            .own_spot(local.declaration?, View::Sail)
-            .filter(|_| self.body.is_shown_in_sail(View::Sail))?;
+    fn name_in_source(&mut self, local: &'a Local) -> Option<Naming> {
+        let declaration = local.declaration.filter(|_| self.body.is_shown_in_sail(View::Sail))?;
+        let spot = self.body.own_spot(declaration, View::Sail)?;
         let text = self.map.sources().text(spot.source)?;
-        let source = text.bytes().get(text.offset(spot.span.start)..text.offset(spot.span.end))?;
-        let (first, rest) = word(source)?;
-        let (first_store, last_store) =
-            (local.stores.first().copied(), local.stores.last().copied());
-        let (name, initialised) = match first {
-            _ if rest.is_empty() => {
-                let naming = Naming { name: first.to_owned(), initialised: None, scope: None };
-                return self.is_pattern(local, first).then_some(naming);
+        let end = text.offset(spot.span.end);
+        let (first, rest) = word(text.bytes().get(text.offset(spot.span.start)..end)?)?;
+        let (first_store, last_store) = (*local.stores.first()?, *local.stores.last()?);
+        let (name, initialised, scope) = match first {
+            // The temporaries of `x[field] = ...` have the span of the `x`.
+            _ if rest.is_empty() && matches!(text.bytes().get(end), Some(b'[' | b'.')) => {
+                return None;
             }
-            "let" => (bound_name(rest)?, last_store),
-            "var" => (bound_name(rest)?, first_store),
+            _ if rest.is_empty() && self.is_pattern(first, first_store) => {
+                (first, last_store, None)
+            }
+            "let" => (bound_name(rest)?, last_store, Some(spot)),
+            "var" => (bound_name(rest)?, first_store, Some(spot)),
             // Its bounds and its step have the same span, and are stored to once.
             "foreach" if local.ty.is_int() && local.stores.len() > 1 => {
-                (word(rest.strip_prefix(b"(")?.trim_ascii_start())?.0, first_store)
+                (word(rest.strip_prefix(b"(")?.trim_ascii_start())?.0, first_store, Some(spot))
             }
             _ => return None,
         };
-        self.claimed.insert(spot.span.start).then(|| Naming {
-            name: name.to_owned(),
-            initialised,
-            scope: Some(spot),
-        })
+        let serves = |owner: &&Local| {
+            let is_in_initialiser = owner.stores.first().is_some_and(|&store| declaration < store);
+            is_in_initialiser || (scope.is_some() && owner.is_set_at(declaration))
+        };
+        if self.owners.get(&spot).is_some_and(serves) {
+            return None;
+        }
+        self.owners.insert(spot, local);
+        Some(Naming { name: name.to_owned(), initialised: Some(initialised), scope })
     }
 
     /// A name in an expression can be the span of a declaration too, for a conversion of its value.
-    fn is_pattern(&self, local: &Local, name: &str) -> bool {
-        let (cx, declarations) = (self.model.context(), self.model.declarations());
-        let store = local.stores.first().and_then(|&index| self.body.steps[index].kind(cx));
-        let Some(InstrKind::Copy(_, value)) = store else { return false };
+    fn is_pattern(&self, name: &str, store: usize) -> bool {
+        let cx = self.model.context();
         let is_same_variable = |read: NameId| {
             let earlier = self.locals.iter().zip(&self.namings).rfind(|(it, _)| it.name == read);
             match earlier {
                 Some((_, naming)) => naming.as_ref().is_some_and(|it| it.name == name),
-                None => declarations.globals.contains_key(&read) && jib_name(cx, read) == name,
+                None => jib_name(cx, read) == name,
             }
         };
-        match cx[value] {
+        let is_other = |&value: &CvalId| match cx[value] {
             Cval::Lit(..) | Cval::Member(..) => false,
-            Cval::Id(read, _) if is_same_variable(read) => false,
-            _ => !matches!(name, "_" | "true" | "false" | "bitzero" | "bitone" | "undefined"),
-        }
+            Cval::Id(read, _) => !is_same_variable(read),
+            _ => true,
+        };
+        name != "_"
+            && self.body.steps[store]
+                .kind(cx)
+                .is_some_and(|it| it.operands(cx).iter().any(is_other))
     }
 }
 

@@ -92,7 +92,7 @@ impl<'a> Parser<'a> {
     fn postfix(&mut self) -> Result<Expression> {
         let (start, mut whole) = (self.next, self.atom()?);
         loop {
-            let kind = if self.eat(".") {
+            let kind = if !matches!(whole.kind, Kind::Number) && self.eat(".") {
                 Kind::Field(whole.into(), self.name("the name of a field")?)
             } else if self.eat("[") {
                 let index = self.binary(0)?;

@@ -34,7 +34,7 @@ use self::tree::{Extent, Forest, NodeId, Offset};
 use crate::Text;
 
 /// A part of a source.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Span {
     /// Its first character.
     pub start: Position,

@@ -1,9 +1,11 @@
 //! The steps of one definition, each with its places in the sources.
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 use jibe_interp::{Model, RoutineId, Site};
 use jibe_ir::{
-    Callee, CdefId, CdefKind, Context, Cval, Flat, IdentId, InstrId, InstrKind, Position,
+    Callee, CdefId, CdefKind, Context, Cval, Flat, IdentId, InstrId, InstrKind, Offsets, Position,
 };
 
 use super::{SourceId, Spot, Statement};
@@ -18,6 +20,13 @@ pub(crate) enum View {
     Jib,
 }
 
+/// The Jib text, and where its parts are.
+pub(super) struct Listing<'a> {
+    pub(super) text: Arc<Text>,
+    pub(super) offsets: &'a Offsets,
+    pub(super) instructions: HashMap<InstrId, usize>,
+}
+
 pub(crate) struct Body {
     pub(crate) routine: RoutineId,
     pub(crate) definition: CdefKind,
@@ -25,54 +34,70 @@ pub(crate) struct Body {
     pub(crate) steps: Vec<Step>,
     pub(super) has_sail: bool,
     has_text: bool,
+    text: Arc<Text>,
+    /// The offset of the definition in that text.
+    heading: Option<usize>,
 }
 
 pub(crate) struct Step {
     pub(crate) flat: Flat,
     /// The instruction that begins with it.
     pub(crate) instr: Option<InstrId>,
-    pub(super) in_text: Option<Span>,
+    /// That of the instruction, in the Jib text.
+    offset: Option<usize>,
     pub(super) in_sail: Option<Spot>,
     /// The outermost Sail statement that begins with it, unless that is an operand of a call.
     pub(super) begins: Option<Spot>,
 }
 
 impl Body {
-    pub(super) fn new(model: &Model, routine: RoutineId, cdef: CdefId) -> Self {
+    /// Its steps have no places in Sail yet.
+    pub(super) fn new(
+        model: &Model,
+        routine: RoutineId,
+        cdef: CdefId,
+        listing: &Listing<'_>,
+    ) -> Self {
         let (flat_body, instrs) = model.flat_body(routine);
-        let step =
-            |((flat, _), instr)| Step { flat, instr, in_text: None, in_sail: None, begins: None };
-        let steps = flat_body.into_iter().zip(instrs).map(step).collect();
-        let definition = model.context()[cdef].kind;
-        Self { routine, definition, steps, has_sail: false, has_text: false }
+        let step = |((flat, _), instr): (_, Option<InstrId>)| {
+            let offset = instr.and_then(|instr| listing.instructions.get(&instr).copied());
+            Step { flat, instr, offset, in_sail: None, begins: None }
+        };
+        let steps = Vec::from_iter(flat_body.into_iter().zip(instrs).map(step));
+        Self {
+            routine,
+            definition: model.context()[cdef].kind,
+            has_sail: false,
+            has_text: steps.iter().any(|step| step.offset.is_some()),
+            steps,
+            text: listing.text.clone(),
+            heading: listing.offsets.of_definition(cdef),
+        }
     }
 
-    /// Gives each instruction the rest of its line. The root begins with the definition's heading.
-    pub(super) fn place_in_text(
-        &mut self,
-        text: &Text,
-        heading: Option<usize>,
-        offsets: &HashMap<InstrId, usize>,
-    ) -> Option<Root<Statement>> {
-        let (root, mut nodes) = (self.site(0), Vec::<Node<_>>::with_capacity(self.steps.len()));
-        for (index, step) in self.steps.iter_mut().enumerate() {
-            let Some(&offset) = step.instr.and_then(|instr| offsets.get(&instr)) else { continue };
-            let start = text.position(offset);
-            let span = Span {
-                start,
-                end: Position { column: text.line(start.line).len() as u32, ..start },
-            };
+    /// Each instruction is a statement. The root begins with the definition's heading.
+    pub(super) fn root_in_text(&self) -> Option<Root<Statement>> {
+        let mut nodes = Vec::<Node<_>>::with_capacity(self.steps.len());
+        for (index, step) in self.steps.iter().enumerate() {
+            let Some(span) = self.span_in_text(step) else { continue };
             if let Some(previous) = nodes.last_mut() {
-                previous.span.end = previous.span.end.min(start);
+                previous.span.end = previous.span.end.min(span.start);
             }
-            step.in_text = Some(span);
-            let value = Statement { first: Site { index, ..root }, root };
+            let value = Statement { first: self.site(index), root: self.site(0) };
             nodes.push(Node { depth: 0, span, tags: Statement::ANY, value });
         }
         let (first, last) = (nodes.first()?.span, nodes.last()?.span);
-        self.has_text = true;
-        let start = heading.map_or(first.start, |offset| text.position(offset));
+        let start = self.heading.map_or(first.start, |offset| self.text.position(offset));
         Some(Root { span: Span { start, end: last.end }, nodes })
+    }
+
+    /// The rest of its line.
+    fn span_in_text(&self, step: &Step) -> Option<Span> {
+        let start = self.text.position(step.offset?);
+        Some(Span {
+            start,
+            end: Position { column: self.text.line(start.line).len() as u32, ..start },
+        })
     }
 
     pub(crate) fn site(&self, index: usize) -> Site {
@@ -102,7 +127,7 @@ impl Body {
         let step = self.steps.get(index)?;
         match self.is_shown_in_sail(view) {
             true => step.in_sail,
-            false => step.in_text.map(|span| Spot { source: SourceId::JIB, span }),
+            false => self.span_in_text(step).map(|span| Spot { source: SourceId::JIB, span }),
         }
     }
 

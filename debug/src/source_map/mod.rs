@@ -4,14 +4,16 @@ mod body;
 mod sail;
 mod sources;
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 use jibe_interp::{Model, RoutineId, Site};
 use jibe_ir::{Offsets, Position};
 
+use self::body::Listing;
 pub(crate) use self::body::{Body, View};
 pub use self::sources::{Search, SourceId, Sources};
 use crate::Text;
@@ -28,7 +30,7 @@ pub struct JibText<'a> {
 }
 
 /// A span of one source.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Spot {
     /// Which.
     pub source: SourceId,
@@ -71,7 +73,7 @@ pub enum Nowhere {
     #[error("the model has several such files; give more of the path: {}", .0.join(", "))]
     AmbiguousSource(Vec<String>),
     /// The model's file of that name was found elsewhere, and is not the same.
-    #[error("the model's file of this name is {}, which has another text", .0.display())]
+    #[error("the model's file of this name is {}, which has another text; a source map can name this one", .0.display())]
     OtherText(PathBuf),
     /// The place is in no function.
     #[error("no function of the model has code at or around line {0}")]
@@ -82,29 +84,30 @@ pub enum Nowhere {
 pub struct SourceMap {
     sources: Sources,
     /// By [`SourceId`].
-    finders: Vec<Finder<Statement>>,
+    finders: Vec<OnceCell<Finder<Statement>>>,
     bodies: IndexMap<RoutineId, Body>,
 }
 
 impl SourceMap {
-    /// Indexes a model. Its Sail sources are read only when they are needed.
+    /// Indexes a model. Its Sail sources are read only when they are needed, and its own text is
+    /// indexed by the first query in it.
     pub fn new(model: &Model, jib: JibText<'_>, search: Search) -> Self {
         let (cx, text) = (model.context(), Arc::new(Text::new(jib.text)));
         let mut sources = Sources::new(jib.path, text.clone(), search);
-        let instruction_offsets = jib.offsets.of_instructions(cx);
-        let (mut bodies, mut roots) = (IndexMap::new(), Vec::new());
+        let listing =
+            Listing { text, offsets: jib.offsets, instructions: jib.offsets.of_instructions(cx) };
+        let (mut bodies, mut roots) = (IndexMap::new(), HashMap::<_, Vec<_>>::new());
         for (routine, cdef) in model.routines() {
-            let mut body = Body::new(model, routine, cdef);
-            let heading = jib.offsets.of_definition(cdef);
-            let own = body.place_in_text(&text, heading, &instruction_offsets);
-            roots.extend(own.map(|root| (SourceId::JIB, root)));
-            roots.extend(sail::place(cx, &mut body, &mut sources));
+            let mut body = Body::new(model, routine, cdef, &listing);
+            for (source, root) in sail::place(cx, &mut body, &mut sources) {
+                roots.entry(source).or_default().push(root);
+            }
             bodies.insert(routine, body);
         }
-        let mut by_source = Vec::from_iter(sources.ids().map(|_| Vec::new()));
-        roots.into_iter().for_each(|(source, root)| by_source[source.index()].push(root));
-        let finders = by_source.into_iter().map(|roots| Finder::new(None, roots)).collect();
-        Self { sources, finders, bodies }
+        let finder = |source| {
+            roots.remove(&source).map_or_else(OnceCell::new, |it| Finder::new(None, it).into())
+        };
+        Self { finders: sources.ids().map(finder).collect(), sources, bodies }
     }
 
     /// The files.
@@ -119,7 +122,10 @@ impl SourceMap {
 
     /// The statements of a source, for queries with other tags or the other anchor.
     pub fn finder(&self, source: SourceId) -> &Finder<Statement> {
-        &self.finders[source.index()]
+        self.finders[source.index()].get_or_init(|| {
+            let bodies = self.bodies().filter(|_| source == SourceId::JIB);
+            Finder::new(None, bodies.filter_map(Body::root_in_text))
+        })
     }
 
     /// Where a breakpoint lands, from left to right: in each function, at the earliest and outermost

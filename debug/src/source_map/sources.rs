@@ -125,7 +125,9 @@ impl Sources {
         }
         let text = self.read(path).filter(|_| id != SourceId::JIB || !is_compressed(path));
         match (self.found(id), text) {
-            (Some((found, own)), Some(text)) if !own.reads_as(&text) => {
+            (Some((found, own)), Some(text))
+                if *found != absolute(path) && !own.reads_as(&text) =>
+            {
                 return Err(Nowhere::OtherText(found.clone()));
             }
             (None, Some(text)) => self.adopt(id, absolute(path), text),

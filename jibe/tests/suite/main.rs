@@ -5,6 +5,7 @@ mod cases;
 mod clang;
 mod command;
 mod compose;
+mod debug;
 mod failures;
 mod graphs;
 mod jib;
