@@ -68,12 +68,18 @@ fn index_and_queries(path: &Path) -> Result<Vec<Line>> {
     ] {
         let queries =
             Vec::from_iter(lines.iter().map(|&it| (it, has_column.then(|| rng.u32(..80)))));
-        let query =
-            |&((source, line), column)| _ = std::hint::black_box(map.locate(source, line, column));
-        let mean = best_of(ROUNDS, &mut [timed(|| Ok(queries.iter().for_each(query)))])?[0]
-            / queries.len() as f64;
-        let mut each = queries.iter().map(|it| best_of(5, &mut [timed(|| Ok(query(it)))]));
-        let slowest = each.try_fold(0.0, |most, time| time.map(|time| time[0].max(most)))?;
+        let time = |queries: &[((SourceId, u32), Option<u32>)]| {
+            let ask = timed(|| {
+                for &((source, line), column) in queries {
+                    _ = std::hint::black_box(map.locate(source, line, column));
+                }
+                Ok(())
+            });
+            anyhow::Ok(best_of(ROUNDS, &mut [ask])?[0] / queries.len() as f64)
+        };
+        let mean = time(&queries)?;
+        let slowest =
+            queries.chunks(1).try_fold(0.0, |most, it| time(it).map(|it| it.max(most)))?;
         println!(
             "| {work}, of {} | {:.2} µs; the slowest {:.2} µs |",
             queries.len(),

@@ -175,7 +175,8 @@ impl Wish {
 pub(crate) fn register_named(inspector: &mut Inspector<'_>, text: &str) -> Result<Place, Unarmed> {
     let mut evaluator = Evaluator { inspector, variables: Vec::new(), effects: Effects::None };
     let place = evaluator.place(&text.parse()?)?;
-    place.register().map(|_| place).ok_or_else(|| Unarmed::NoRegister(text.to_owned()))
+    let register = place.register().filter(|&it| it != Register::CURRENT_EXCEPTION);
+    register.map(|_| place).ok_or_else(|| Unarmed::NoRegister(text.to_owned()))
 }
 
 /// A name stands for each instance of a polymorphic function too, and for both ways of a mapping.

@@ -151,6 +151,9 @@ impl Session {
         wishes: Vec<Wish>,
         mut inspector: Option<&mut Inspector<'_>>,
     ) -> Answer {
+        if wishes.len() > MAX_BREAKPOINTS {
+            return Err(Refusal::TooManyBreakpoints);
+        }
         self.has_new_breakpoints = true;
         let mut reports = Vec::new();
         for breakpoint in self.breakpoints.replace(is_replaced, wishes) {

@@ -16,6 +16,7 @@ use crate::rule::RuleText;
 pub(super) const THREAD: u32 = 1;
 /// The `sourceReference` of a Jib text that an editor cannot open by itself.
 pub(super) const JIB_REFERENCE: u64 = 1;
+pub(super) const MAX_BREAKPOINTS: usize = 10_000;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Refusal {
@@ -27,6 +28,8 @@ pub(super) enum Refusal {
     Unknown(String),
     #[error("bad arguments: {0}")]
     Arguments(#[from] serde_json::Error),
+    #[error("a request has at most {MAX_BREAKPOINTS} breakpoints")]
+    TooManyBreakpoints,
     #[error("no program has been launched")]
     NotLaunched,
     #[error("a program has been launched already")]

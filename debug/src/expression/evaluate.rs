@@ -6,7 +6,7 @@ use jibe_interp::{Failure, Inspector, Value, apply};
 use jibe_ir::{Ctyp, NameKind, Op, TypeDef};
 
 use super::operators::{Binary, integer, width};
-use super::{Error, Expression, Kind, Result};
+use super::{Error, Expression, Kind, MAX_BYTES, Result};
 use crate::names::Variable;
 use crate::place::{EXCEPTION, Place};
 
@@ -42,6 +42,9 @@ impl Evaluator<'_, '_> {
 
     /// Stores a value in the model's notation, or that of an expression.
     pub(crate) fn set(&mut self, place: &Place, name: &str, text: &str) -> Result<()> {
+        if text.len() > MAX_BYTES {
+            return Err(Error::TooLong);
+        }
         let value = match (self.inspector.model().parse(text, place.ty), text.parse()) {
             (Ok(value), _) => value,
             (Err(_), Ok(expression)) => self.value_as(&expression, place.ty)?,

@@ -6,7 +6,7 @@ mod parse;
 
 pub(crate) use self::evaluate::{Effects, Evaluator};
 use self::operators::Binary;
-use self::parse::MAX_TOKENS;
+use self::parse::{MAX_BYTES, MAX_TOKENS};
 
 /// An expression, with its text.
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ enum Kind {
 pub(crate) enum Error {
     #[error("expected {expected}, and found {found}")]
     Syntax { expected: &'static str, found: String },
-    #[error("an expression has at most {MAX_TOKENS} words and symbols")]
+    #[error("an expression has at most {MAX_TOKENS} words and symbols, in {MAX_BYTES} bytes")]
     TooLong,
     #[error("nothing here is named {0:?}")]
     UnknownName(String),

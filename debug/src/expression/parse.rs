@@ -8,6 +8,8 @@ use super::{Error, Expression, Kind, Result};
 
 /// This also bounds the depth of every recursion over an expression.
 pub(super) const MAX_TOKENS: usize = 200;
+/// Reading a decimal number takes quadratic time.
+pub(super) const MAX_BYTES: usize = 1 << 16;
 
 const LONG_SYMBOLS: [&str; 9] = ["==", "!=", "<=", ">=", "<<", ">>", "&&", "||", ".."];
 
@@ -29,7 +31,9 @@ fn tokens(text: &str) -> Result<Vec<Range<usize>>> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
     while let Some(first) = rest.chars().next() {
         let length = match first {
-            _ if tokens.len() == MAX_TOKENS => return Err(Error::TooLong),
+            _ if tokens.len() == MAX_TOKENS || text.len() > MAX_BYTES => {
+                return Err(Error::TooLong);
+            }
             '"' | '`' => quoted_length(rest, first)?,
             _ if is_in_word(first) => rest.find(|it| !is_in_word(it)).unwrap_or(rest.len()),
             _ if LONG_SYMBOLS.iter().any(|symbol| rest.starts_with(symbol)) => 2,

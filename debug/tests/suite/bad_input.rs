@@ -78,6 +78,7 @@ fn bad_requests() {
         ("launch", json!({"program": "/p/a.jib", "elf": "/p/a.jib"})),
         ("launch", json!({"program": "/p/a.jib", "elf": "a", "function": "main"})),
         ("setBreakpoints", json!({"source": {}})),
+        ("setBreakpoints", json!({"source": {"path": "a"}, "lines": vec![1; 10_001]})),
         ("setBreakpoints", json!({"source": {"path": "a"}, "breakpoints": [{"line": -1}]})),
     ];
     refused(&mut client, &before_launch);
@@ -116,13 +117,14 @@ fn bad_requests() {
         launch: /p/a.jib: this is not an ELF file
         launch: a launch has a `function` or an `elf`, and not both
         setBreakpoints: there is no `path` in the source
+        setBreakpoints: a request has at most 10000 breakpoints
         setBreakpoints: bad arguments: invalid value: integer `-1`, expected u32
         launch: a program has been launched already
         scopes: there is no frame 0
         variables: there is no `variablesReference` 1 at this stop
         setVariable: "0.5" is no %i
         setVariable: there is no variable "PC" here
-        evaluate: an expression has at most 200 words and symbols
+        evaluate: an expression has at most 200 words and symbols, in 65536 bytes
         exceptionInfo: the program did not stop at an exception or a failure
         source: the source was not found; say where it is with `sourceMap`, or use `showJib`
     "#]]

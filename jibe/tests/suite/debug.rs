@@ -28,7 +28,24 @@ fn where_a_breakpoint_lands() {
         "work_cpu.sail:0",
     ];
     let locate = |place| transcript(PROGRAMS.as_ref(), &format!("locate work_cpu.ir {place}"));
-    expect![[r#""#]].assert_eq(&places.map(locate).concat());
+    expect![[r#"
+        work_cpu.sail:61:3 in `main`, at instruction 56: var `$37`: %list(%union insn);
+        status 0
+        work_cpu.sail:42:22 in `exec`, at instruction 20: var `$66`: %bv32;
+        status 0
+        work_cpu.sail:18:38 in `sense_forwards`, at instruction 1: var `$3`: %bool;
+        work_cpu.sail:18:38 in `sense_backwards`, at instruction 12: `$0` = true;
+        work_cpu.sail:18:47 in `sense_backwards_matches`, at instruction 1: var `$5`: %bv1;
+        status 0
+        work_cpu.ir:1300:3 in `exec`, at instruction 174: var `$22`: %i64;
+        status 0
+        error: work_cpu.sail: no function of the model has code at or around line 1
+        status 1
+        error: kit.sail: the model has no code from a file named "kit.sail"
+        status 1
+        error: invalid value 'work_cpu.sail:0' for '<SOURCE:LINE[:COL]>': expected SOURCE:LINE or SOURCE:LINE:COL, with numbers from 1
+        status 2
+    "#]].assert_eq(&places.map(locate).concat());
 }
 
 #[test]
@@ -73,20 +90,57 @@ fn check(scenario: &str, operands: &[&str], expected: Expect) {
 
 #[test]
 fn a_client_hits_a_moved_breakpoint_steps_and_reads() {
-    check("steps", &[PROGRAMS], expect![[r#""#]]);
+    check(
+        "steps",
+        &[PROGRAMS],
+        expect![[r#"
+        breakpoint in main at work_cpu.sail:61
+        step in place at work_cpu.sail:55
+        Locals: at = 0
+        step in main at work_cpu.sail:73
+        breakpoint in exec at work_cpu.sail:51
+        Locals: i = AddImm(0x5, 0x0, 0x0080)
+        Registers: PC = 0x00000002
+        Locals: next = 0x00000003
+    "#]],
+    );
 }
 
 #[test]
 fn a_client_stops_on_a_throw() {
-    check("throw", &[PROGRAMS], expect![[r#""#]]);
+    check(
+        "throw",
+        &[PROGRAMS],
+        expect![[r#"
+        exception in layered at exn_nested.sail:19: Low(7)
+    "#]],
+    );
 }
 
 #[test]
 fn a_client_stops_on_a_write_by_a_guest() {
     let Some(corpus) = corpus() else { return };
     for (model, guest, expected) in [
-        ("pyd-rv64-2023.ir", "bench/guest/bench-rv64.elf", expect![[r#""#]]),
-        ("isla-riscv32-2021.ir", "bench/guest/bench-rv32.elf", expect![[r#""#]]),
+        (
+            "pyd-rv64-2023.ir",
+            "bench/guest/bench-rv64.elf",
+            expect![[r#"
+            entry in step at riscv_step.sail:86
+            Registers: x2 = 0x0000000000000000
+            data breakpoint in wX at riscv_regs.sail:172: x2 is 0x0000000080007000, and was 0x0000000000000000
+            Registers: x2 = 0x0000000080007000
+        "#]],
+        ),
+        (
+            "isla-riscv32-2021.ir",
+            "bench/guest/bench-rv32.elf",
+            expect![[r#"
+            entry in step at riscv_step.sail:8
+            Registers: x2 = 0x00000000
+            data breakpoint in wX at riscv_regs.sail:100: x2 is 0x80007000, and was 0x00000000
+            Registers: x2 = 0x80007000
+        "#]],
+        ),
     ] {
         check("write", &[corpus.join(model).to_str().unwrap(), guest, "x2"], expected);
     }
