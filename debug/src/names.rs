@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
             Cval::Id(read, _) => !is_same_variable(read),
             _ => true,
         };
-        name != "_"
+        !matches!(name, "_" | "true" | "false" | "bitzero" | "bitone")
             && self.body.steps[store]
                 .kind(cx)
                 .is_some_and(|it| it.operands(cx).iter().any(is_other))

@@ -4,7 +4,7 @@
 use std::io::{self, Cursor, Read, Write};
 use std::sync::{Arc, LazyLock, mpsc};
 
-use jibe::debug::{MemoryFiles, serve};
+use jibe_debug::{MemoryFiles, serve};
 use serde_json::json;
 
 const COMMANDS: [&str; 24] = [

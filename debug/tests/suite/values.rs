@@ -62,6 +62,15 @@ fn a_mapping_names_the_fields_that_it_decodes() {
 }
 
 #[test]
+fn a_literal_in_a_pattern_is_no_variable() {
+    let mut client =
+        Client::of_program("work_cpu", json!({"function": "sense_forwards", "args": [true]}));
+    client.break_at(json!([{"line": 18, "column": 47}]));
+    assert_eq!(client.start(), "breakpoint in sense_forwards:18:47");
+    assert_eq!(client.variables("Locals"), "arg# = true");
+}
+
+#[test]
 fn older_jib_keeps_its_names() {
     let text = "val zmain : (%unit) -> %unit
         fn zmain(zgsz31) {
