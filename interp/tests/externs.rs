@@ -16,6 +16,9 @@ const CASES: &str = r#"
 (%i) -> %i128 | monomorphize(170141183460469231731687303715884105727) | 170141183460469231731687303715884105727
 (%i) -> %i128 | monomorphize(-170141183460469231731687303715884105728) | -170141183460469231731687303715884105728
 (%i) -> %i128 | monomorphize(170141183460469231731687303715884105728) | an integer does not fit a %i128
+(%i) -> %bv | zeros(99999999999) | a value is past the limit of 16777216 bits
+(%bv, %i) -> %bv | zero_extend(0x1, 16777217) | a value is past the limit of 16777216 bits
+(%i, %i) -> %vec(%i) | vector_init(4294967296, 7) | a value is past the limit of 4294967295 elements
 (%bool) -> %bv | zero_if(false) | 0b1
 (%i) -> %bv | ones(68) | 0xFFFFFFFFFFFFFFFFF
 (%bv) -> %i | count_trailing_zeros(0x00) | 8
@@ -104,4 +107,16 @@ fn a_write_to_a_huge_vector_leaves_its_copies_alone() {
                 && counted.get(length as usize).is_none()
         );
     }
+}
+
+#[test]
+fn a_string_cannot_grow_without_end() {
+    let mut model = model(
+        r#"jib 1
+        val join: (%string, %string) -> %string = "concat_str"
+        val f: (%string) -> %string
+        fn f(text) { loop { text = join(text, text); } }"#,
+    );
+    let error = call(&mut model, r#"f("a")"#);
+    assert!(error.contains("past the limit of 268435456 bytes in a string"), "{error}");
 }

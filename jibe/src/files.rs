@@ -20,26 +20,17 @@ pub fn read_whole(reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Any other file that the debugger reads has at most this many.
-pub const MAX_INPUT_BYTES: u64 = 256 << 20;
-
 /// The files of this machine, for the debugger.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct DiskFiles;
 
 impl jibe_debug::Files for DiskFiles {
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
-        if size_of_regular(path)? > MAX_INPUT_BYTES {
-            let limit = MAX_INPUT_BYTES >> 20;
-            return Err(io::Error::other(format!(
-                "the file is longer than the limit of {limit} MiB"
-            )));
-        }
-        fs::read(path)
+        read_whole(open_regular(path)?)
     }
 
     fn jib(&self, path: &Path) -> io::Result<String> {
-        size_of_regular(path).and_then(|_| read_jib(File::open(path)?))
+        read_jib(open_regular(path)?)
     }
 
     fn setup(&self, path: &Path) -> io::Result<Setup> {
@@ -48,12 +39,11 @@ impl jibe_debug::Files for DiskFiles {
 }
 
 /// A model can name any path as its source, and reading a pipe or a device might never end.
-fn size_of_regular(path: &Path) -> io::Result<u64> {
-    let metadata = fs::metadata(path)?;
-    metadata
-        .is_file()
-        .then_some(metadata.len())
-        .ok_or_else(|| io::Error::other("this is not a regular file"))
+fn open_regular(path: &Path) -> io::Result<File> {
+    match fs::metadata(path)?.is_file() {
+        true => File::open(path),
+        false => Err(io::Error::other("this is not a regular file")),
+    }
 }
 
 /// The text of a Jib file in either form, which may be compressed with gzip.

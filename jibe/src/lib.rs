@@ -37,3 +37,7 @@ pub use self::held::Streams;
 pub use self::observe::observe_kernels;
 pub use self::replace::replace_file;
 pub use self::runner::{Optimise, RunError, Runner};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

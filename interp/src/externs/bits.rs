@@ -12,8 +12,8 @@ externs! { outside;
     "xor_bits"(a: any, b: any) => op::<N, _>(Op::Bvxor, [a, b])?;
     "not_bits"(v: any) => op::<N, _>(Op::Bvnot, [v])?;
     "append" | "append_64"(a: any, b: any) => op::<N, _>(Op::Concat, [a, b])?;
-    "zero_extend"(v: any, n: size) => op::<N, _>(Op::ZeroExtend(n), [v])?;
-    "sign_extend"(v: any, n: size) => op::<N, _>(Op::SignExtend(n), [v])?;
+    "zero_extend"(v: any, n: width) => op::<N, _>(Op::ZeroExtend(n), [v])?;
+    "sign_extend"(v: any, n: width) => op::<N, _>(Op::SignExtend(n), [v])?;
     "replicate_bits"(v: any, n: size) => op::<N, _>(Op::Replicate(n), [v])?;
     "sail_unsigned"(v: bits) => v.unsigned.into_int();
     "sail_signed"(v: bits) => v.signed()?.into_int();
@@ -30,8 +30,8 @@ externs! { outside;
     "sub_bits_int"(v: bits, n: integer) => Bits::wrap(v.width, v.unsigned - n)?;
     "mult_vec"(a: bits, b: bits) => Bits::wrap(a.width + b.width, a.unsigned.times(b.unsigned)?)?;
     "mults_vec"(a: bits, b: bits) => Bits::wrap(a.width + b.width, a.signed()?.times(b.signed()?)?)?;
-    "zeros" | "undefined_bitvector"(n: size) => Bits::wrap(n, N::zero())?;
-    "ones" | "sail_ones"(n: size) => Bits::wrap(n, !N::zero())?;
+    "zeros" | "undefined_bitvector"(n: width) => Bits::wrap(n, N::zero())?;
+    "ones" | "sail_ones"(n: width) => Bits::wrap(n, !N::zero())?;
     "one_if"(condition: boolean) => Value::Bits(1, condition.into());
     "zero_if"(condition: boolean) => Value::Bits(1, (!condition).into());
     "reverse_endianness"(v: bits) => {
@@ -50,7 +50,7 @@ externs! { outside;
     "vector_update_subrange"(v: bits, high: size, low: integer, x: bits) => set_slice(v, low, x)?;
     "vector_update_subrange_inc"(v: bits, first: size, last: size, x: bits) => set_slice(v.clone(), from_top(v.width, last, 1), x)?;
     "set_slice"(width: any, length: any, v: bits, low: integer, x: bits) => set_slice(v, low, x)?;
-    "get_slice_int"(length: size, n: integer, low: size) => Bits::wrap(length, n.shifted_right(low))?;
+    "get_slice_int"(length: width, n: integer, low: size) => Bits::wrap(length, n.shifted_right(low))?;
     "set_slice_int"(length: size, n: integer, low: size, x: bits) => {
         ((n & !N::ones(length)?.shifted_left(low)?) | x.unsigned.shifted_left(low)?).into_int()
     };
@@ -59,7 +59,7 @@ externs! { outside;
         Value::Parts(elements) => Value::Int(elements.len() as i64),
         _ => Value::Int(bits::<N>(v)?.width.into()),
     };
-    "undefined_vector" | "vector_init"(n: size, x: any) => Value::Parts(Parts::repeat(x.clone(), n as usize));
+    "undefined_vector" | "vector_init"(n: length, x: any) => Value::Parts(Parts::repeat(x.clone(), n as usize));
     "vector_access"(v: any, index: size) => access::<N>(v, index, |_| u64::from(index).into())?;
     "vector_access_inc"(v: any, index: size) => access::<N>(v, index, |width| from_top(width, index, 1))?;
     "vector_update"(v: any, index: size, x: any) => update::<N>(v, index, |_| u64::from(index).into(), x)?;

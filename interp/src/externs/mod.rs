@@ -7,7 +7,7 @@ mod printing;
 mod state;
 mod strings;
 
-use jibe_ir::{Builtin, Op};
+use jibe_ir::{Builtin, Ctyp, Op};
 use jibe_kernel::Failure;
 
 pub use self::library::{Library, Reach};
@@ -93,10 +93,34 @@ fn bits<N: Whole>(value: &Value) -> Result<Bits<N>, Trouble> {
     Bits::of(value)
 }
 
-/// A width, a length or an index.
+/// An index, or the width of a part.
 #[inline]
 fn size<N: Whole>(value: &Value) -> Result<u32, Trouble> {
     integer::<N>(value)?.to_u32().ok_or_else(|| Failure::IndexOutOfRange.into())
+}
+
+/// The width of a new bit vector.
+#[inline]
+fn width<N: Whole>(value: &Value) -> Result<u32, Trouble> {
+    at_most::<N>(value, Ctyp::MAX_SIZE, "bits in a bit vector")
+}
+
+/// The length of a new vector, whose equal elements take no memory.
+fn length<N: Whole>(value: &Value) -> Result<u32, Trouble> {
+    at_most::<N>(value, u32::MAX, "elements in a vector")
+}
+
+#[inline]
+fn at_most<N: Whole>(value: &Value, limit: u32, what: &str) -> Result<u32, Trouble> {
+    match integer::<N>(value)? > u64::from(limit).into() {
+        true => Err(past_limit(limit, what)),
+        false => size::<N>(value),
+    }
+}
+
+#[cold]
+fn past_limit(limit: u32, what: &str) -> Trouble {
+    Failure::Other(format!("a value is past the limit of {limit} {what}")).into()
 }
 
 /// The readers that need no arithmetic.

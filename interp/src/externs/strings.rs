@@ -4,8 +4,10 @@ use num_bigint::BigInt;
 
 use super::*;
 
+const MAX_STRING_BYTES: u32 = 1 << 28;
+
 externs! { outside;
-    "concat_str"(a: text, b: text) => Value::string([a, b].concat());
+    "concat_str"(a: text, b: text) => concatenate(a, b)?;
     "string_length"(s: text) => Value::Int(s.len() as i64);
     "string_take"(s: text, n: integer) => Value::string(&s[..clamp(n, s)]);
     "string_drop"(s: text, n: integer) => Value::string(&s[clamp(n, s)..]);
@@ -16,6 +18,13 @@ externs! { outside;
     "decimal_string_of_bits"(v: any) => Value::string(bits::<BigInt>(v)?.unsigned.to_string());
     "valid_hex_bits"(n: size, s: text) => Value::Bool(hex_bits(n, s).is_some());
     "parse_hex_bits"(n: size, s: text) => Bits::wrap(n, hex_bits(n, s).unwrap_or_default())?;
+}
+
+fn concatenate(first: &[u8], second: &[u8]) -> Result<Value, Trouble> {
+    match first.len() + second.len() > MAX_STRING_BYTES as usize {
+        true => Err(past_limit(MAX_STRING_BYTES, "bytes in a string")),
+        false => Ok(Value::string([first, second].concat())),
+    }
 }
 
 fn clamp<N: Whole>(n: N, text: &[u8]) -> usize {

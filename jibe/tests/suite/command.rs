@@ -295,3 +295,21 @@ fn an_endless_file_is_refused() {
     let error = jibe::read_jib(std::io::repeat(b' ')).unwrap_err();
     assert_eq!(error.to_string(), "it is longer than the limit of 1 GB");
 }
+
+#[cfg(unix)]
+#[test]
+fn the_commands_of_the_readme_work() {
+    let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), folder(&[]));
+    for name in ["examples", "jibe"] {
+        std::os::unix::fs::symlink(root.join(name), folder.path().join(name)).unwrap();
+    }
+    let readme = fs::read_to_string(root.join("README.md")).unwrap();
+    let lines = Vec::from_iter(readme.lines().filter_map(|line| line.strip_prefix("jibe ")));
+    assert!(!lines.is_empty());
+    for line in lines {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("\"$0\" {line}"), env!("CARGO_BIN_EXE_jibe")]);
+        let output = shell.current_dir(folder.path()).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+}

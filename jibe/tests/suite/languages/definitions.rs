@@ -87,3 +87,9 @@ fn the_stack_stops_at_its_limit_and_a_guarded_loop_ends() {
         r#""r": [["b", "y"], ["", {"cases": {"@words": {"token": "", "next": "@pop"}}}]]"#;
     check(&tokenizer(&parse(&with_states(endless))), "a‹y b›");
 }
+
+#[test]
+fn the_example_closes_a_string_with_its_own_quote() {
+    let ini = tokenizer(&parse(include_str!("../../../../examples/ini.json")));
+    check(&ini, "‹attribute.name a.b› = ‹string 'it\"s'› ‹keyword on›\n‹comment ; done›");
+}
