@@ -64,14 +64,15 @@ impl Body {
             Step { flat, instr, offset, in_sail: None, begins: None }
         };
         let steps = Vec::from_iter(flat_body.into_iter().zip(instrs).map(step));
+        let heading = listing.offsets.of_definition(cdef);
         Self {
             routine,
             definition: model.context()[cdef].kind,
             has_sail: false,
-            has_text: steps.iter().any(|step| step.offset.is_some()),
+            has_text: heading.is_some() || steps.iter().any(|step| step.offset.is_some()),
             steps,
             text: listing.text.clone(),
-            heading: listing.offsets.of_definition(cdef),
+            heading,
         }
     }
 
@@ -79,7 +80,7 @@ impl Body {
     pub(super) fn root_in_text(&self) -> Option<Root<Statement>> {
         let mut nodes = Vec::<Node<_>>::with_capacity(self.steps.len());
         for (index, step) in self.steps.iter().enumerate() {
-            let Some(span) = self.span_in_text(step) else { continue };
+            let Some(Spot { span, .. }) = self.spot_in_text(step.offset) else { continue };
             if let Some(previous) = nodes.last_mut() {
                 previous.span.end = previous.span.end.min(span.start);
             }
@@ -91,13 +92,11 @@ impl Body {
         Some(Root { span: Span { start, end: last.end }, nodes })
     }
 
-    /// The rest of its line.
-    fn span_in_text(&self, step: &Step) -> Option<Span> {
-        let start = self.text.position(step.offset?);
-        Some(Span {
-            start,
-            end: Position { column: self.text.line(start.line).len() as u32, ..start },
-        })
+    /// From an offset to the end of its line.
+    fn spot_in_text(&self, offset: Option<usize>) -> Option<Spot> {
+        let start = self.text.position(offset?);
+        let end = Position { column: self.text.line(start.line).len() as u32, ..start };
+        Some(Spot { source: SourceId::JIB, span: Span { start, end } })
     }
 
     pub(crate) fn site(&self, index: usize) -> Site {
@@ -119,15 +118,17 @@ impl Body {
         if self.is_shown_in_sail(view) { begins } else { self.own_spot(index, view) }
     }
 
+    /// An empty loop has none, and its heading serves.
     pub(crate) fn first_statement(&self, view: View) -> Option<Spot> {
-        (0..self.steps.len()).find_map(|index| self.statement_at(index, view))
+        let first = (0..self.steps.len()).find_map(|index| self.statement_at(index, view));
+        first.or_else(|| self.spot_in_text(self.heading))
     }
 
     pub(crate) fn own_spot(&self, index: usize, view: View) -> Option<Spot> {
         let step = self.steps.get(index)?;
         match self.is_shown_in_sail(view) {
             true => step.in_sail,
-            false => self.span_in_text(step).map(|span| Spot { source: SourceId::JIB, span }),
+            false => self.spot_in_text(step.offset),
         }
     }
 

@@ -104,10 +104,12 @@ fn an_endless_loop_can_be_paused_changed_and_left() {
 }
 
 #[test]
-fn an_empty_loop_ends_with_its_client() {
+fn an_empty_loop_can_be_paused_and_ends_with_its_client() {
     for is_polite in [true, false] {
         let mut client = Client::of_text(&ENDLESS.replace("count = count + 1;", ""), json!({}));
         client.ask("configurationDone", json!({}));
+        assert_eq!(client.go("pause"), "pause in main:4:1");
+        client.ask("continue", json!({}));
         if is_polite {
             client.ask("terminate", json!({}));
             client.event("terminated");
