@@ -179,7 +179,8 @@ pub(crate) fn register_named(inspector: &mut Inspector<'_>, text: &str) -> Resul
     register.map(|_| place).ok_or_else(|| Unarmed::NoRegister(text.to_owned()))
 }
 
-/// A name stands for each instance of a polymorphic function too, and for both ways of a mapping.
+/// A name stands for each instance of a polymorphic function too, for each clone that the optimiser
+/// made, and for both ways of a mapping.
 fn entries(
     model: &Model,
     map: &SourceMap,
@@ -190,7 +191,7 @@ fn entries(
     let is_meant = |function: IdentId| {
         let rest = cx[function].0.strip_prefix(name).filter(|_| !name.is_empty());
         rest.is_some_and(|rest| {
-            matches!(rest, "" | "_forwards" | "_backwards") || rest.starts_with('<')
+            matches!(rest, "" | "_forwards" | "_backwards") || rest.starts_with(['<', '@'])
         })
     };
     let defined = map

@@ -67,9 +67,12 @@ pub(crate) fn namings(
 ) -> Vec<Option<Naming>> {
     let mut reader =
         Reader { model, map, body, locals, namings: Vec::new(), owners: HashMap::new() };
+    // The optimiser gives a value the name and the span of any variable that once held it.
+    let is_rearranged = body.has_inlined_code(model.context());
     for local in locals {
+        let is_trusted = !is_rearranged || (local.declaration.is_none() && local.stores.is_empty());
         let naming = reader.kept_name(local).or_else(|| reader.name_in_source(local));
-        reader.namings.push(naming);
+        reader.namings.push(naming.filter(|_| is_trusted));
     }
     reader.namings
 }

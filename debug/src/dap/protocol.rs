@@ -30,6 +30,8 @@ pub(super) enum Refusal {
     Arguments(#[from] serde_json::Error),
     #[error("a request has at most {MAX_BREAKPOINTS} breakpoints")]
     TooManyBreakpoints,
+    #[error("the `pathFormat` must be \"path\"")]
+    PathFormat,
     #[error("no program has been launched")]
     NotLaunched,
     #[error("a program has been launched already")]
@@ -62,12 +64,16 @@ pub(super) struct Request {
 
 impl Request {
     pub(super) fn new(message: &Json) -> Self {
-        let arguments = Some(&message["arguments"]).filter(|it| !it.is_null());
+        let mut arguments = Some(message["arguments"].clone()).filter(|it| !it.is_null());
+        // Some clients write null for what they leave out.
+        if let Some(Json::Object(fields)) = &mut arguments {
+            fields.retain(|_, value| !value.is_null());
+        }
         Self {
             seq: message["seq"].as_i64(),
             command: message["command"].as_str().unwrap_or_default().to_owned(),
             is_request: message["type"] == "request",
-            arguments: arguments.map_or_else(|| json!({}), Json::clone),
+            arguments: arguments.unwrap_or_else(|| json!({})),
         }
     }
 
@@ -159,6 +165,7 @@ macro_rules! arguments {
 }
 
 arguments! {
+    Initialize { path_format: Option<String>, #[serde(flatten)] numbering: Numbering }
     Source { path: Option<PathBuf>, name: Option<PathBuf>, source_reference: Option<u64> }
     SourceBreakpoint { line: u32, column: Option<u32>, #[serde(flatten)] rule: RuleText }
     FunctionBreakpoint { name: String, #[serde(flatten)] rule: RuleText }

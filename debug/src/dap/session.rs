@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::inbox::{Delivery, Inbox};
 use super::outbox::{Category, Outbox};
-use super::protocol::{self, Answer, Numbering, Refusal, Request, THREAD};
+use super::protocol::{self, Answer, Initialize, Numbering, Refusal, Request, THREAD};
 use super::values::Handles;
 use crate::Files;
 use crate::breakpoints::Breakpoints;
@@ -211,7 +211,10 @@ impl Session {
         }
     }
 
-    fn initialize(&mut self, numbering: Numbering) -> Answer {
+    fn initialize(&mut self, Initialize { path_format, numbering }: Initialize) -> Answer {
+        if path_format.is_some_and(|format| format != "path") {
+            return Err(Refusal::PathFormat);
+        }
         self.numbering = numbering;
         self.sequels.push(("initialized", json!({})));
         Ok(protocol::capabilities())

@@ -79,9 +79,12 @@ impl Evaluator<'_, '_> {
             Kind::Notation if text == "()" => read(Ctyp::Unit),
             Kind::Notation => read(due.ok_or_else(|| Error::Untyped(text.clone()))?),
             Kind::Call(name, arguments) => match (model.signature(name), due) {
+                _ if let ("signed" | "unsigned", [bits]) = (&**name, &arguments[..]) => {
+                    self.number(if name == "signed" { Op::Signed } else { Op::Unsigned }, bits)
+                }
                 (Ok(_), _) => self.call(expression, name, arguments),
                 (Err(_), Some(ty @ Ctyp::Variant(..))) => read(ty),
-                (Err(_), _) => self.library_call(name, arguments),
+                (Err(_), _) => Err(Error::UnknownName(name.clone())),
             },
             Kind::Field(whole, name) => {
                 let mut fields = self.place(whole)?.fields(self.inspector).into_iter();
@@ -158,13 +161,8 @@ impl Evaluator<'_, '_> {
         Ok(Place::of_value(self.inspector.call(name, &values, CALL_PATIENCE)?, ty))
     }
 
-    /// A model has these two only if it uses them.
-    fn library_call(&mut self, name: &str, arguments: &[Expression]) -> Result<Place> {
-        let (op, bits): (fn(u32) -> Op, _) = match (name, arguments) {
-            ("unsigned", [bits]) => (Op::Unsigned, bits),
-            ("signed", [bits]) => (Op::Signed, bits),
-            _ => return Err(Error::UnknownName(name.to_owned())),
-        };
+    /// A model may lack `signed` and `unsigned`, and a hover may not call its functions.
+    fn number(&mut self, op: fn(u32) -> Op, bits: &Expression) -> Result<Place> {
         let value = self.value(bits)?;
         let width = width(&value).ok_or_else(|| bits.mistyped("a bit vector"))?;
         Ok(result(apply(op(width), &[&value])?))

@@ -108,6 +108,11 @@ impl Body {
         self.has_text || self.has_sail
     }
 
+    pub(crate) fn has_inlined_code(&self, cx: &Context) -> bool {
+        let mut locations = self.steps.iter().filter_map(|step| cx[step.instr?].location);
+        locations.any(|location| cx[location].inlined_at.is_some())
+    }
+
     pub(crate) fn is_shown_in_sail(&self, view: View) -> bool {
         self.has_sail && (view == View::Sail || !self.has_text)
     }

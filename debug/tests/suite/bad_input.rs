@@ -143,3 +143,11 @@ fn a_set_up_that_fails_ends_the_run() {
     assert_eq!(client.break_at(json!([{"line": 6}]))[0]["message"], "the program has ended");
     client.disconnect();
 }
+
+#[test]
+fn a_null_is_an_argument_left_out_and_uris_are_refused() {
+    let mut client = Client::of_program("loops", json!({"args": null, "stopOnEntry": null}));
+    let refusal = client.attempt("initialize", json!({"pathFormat": "uri"})).unwrap_err();
+    assert_eq!(refusal, r#"the `pathFormat` must be "path""#);
+    assert_eq!(client.start(), "exit 0");
+}

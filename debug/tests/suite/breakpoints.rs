@@ -288,3 +288,18 @@ fn a_launch_without_debugging_never_stops() {
     client.break_at(json!([{"line": 19}]));
     assert_eq!(client.start(), "exit 0");
 }
+
+#[test]
+fn an_optimised_clone_stops_and_claims_no_name_of_an_inlined_call() {
+    let text = r#"jib 1
+        val `f@(%i64)`: (%i64) -> %i64
+        fn `f@(%i64)`(n) {
+          var a: %i64 = n at "a.sail":9:2-9:5 from "a.sail":2:2-2:6;
+          return a at "a.sail":3:2-3:6;
+        }"#;
+    let mut client = Client::of_text(text, json!({"function": "f@(%i64)", "args": [7]}));
+    client.ask("setFunctionBreakpoints", json!({"breakpoints": [{"name": "f"}]}));
+    assert!(client.start().starts_with("function breakpoint in f@(%i64):"));
+    client.go("next");
+    assert_eq!(["Locals", "Temporaries"].map(|scope| client.variables(scope)), ["n = 7", "a = 7"]);
+}
