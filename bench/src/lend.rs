@@ -92,7 +92,10 @@ pub fn speeds() -> Result<()> {
             repeated(count, || {
                 Ok(encase::StorageBuffer::new(&mut encased[..]).write(black_box(&theirs))?)
             }),
-            repeated(count, || Ok(black_box(&mut copied).copy_from_slice(black_box(&source)))),
+            repeated(count, || {
+                black_box(&mut copied).copy_from_slice(black_box(&source));
+                Ok(())
+            }),
             repeated(count, || Ok(own.as_slice().move_to(&device).map(drop)?)),
             repeated(count, || harness.write_new(&source).map(drop)),
         ])?;

@@ -41,7 +41,7 @@ const CUDA_KEYWORDS: &str =
 /// A pattern that can fail far from its start doubles the tables, so few of these rules can.
 const PATTERNS: [(&str, &str); 11] = [
     ("encoding", "u8|u|U|L"),
-    ("escapes", r#"\\(?:[abfnrtv\\"'?]|[0-7]{1,3}|x@hex{1,4}|u@hex{1,4}|U@hex{1,8})"#),
+    ("escapes", r#"\\(?:[abfnrtv\\"'?]|[0-7]{1,3}|x@hex{1,4}|u@hex{4}|U@hex{8})"#),
     ("hex", r"[\dA-Fa-f]"),
     ("digits", r"\d(?:'?\d)*"),
     ("hexdigits", "@hex(?:'?@hex)*"),
@@ -126,8 +126,11 @@ fn code() -> Vec<Rule> {
         include("strings"),
         Rule::new(word, cases("@keywords", "keyword.$0", "identifier")),
         include("whitespace"),
-        // `[[]` without a second `]` is a lambda in a subscript.
-        Rule::new(r"\[@blanks\[(?!@blanks\](?!@blanks\]))", ("annotation", push("annotation"))),
+        // `[[&`, `[[=`, and `[[]` without a second `]`, are a lambda in a subscript.
+        Rule::new(
+            r"\[@blanks\[(?![&=]|@blanks\](?!@blanks\]))",
+            ("annotation", push("annotation")),
+        ),
         Rule::new("<=>|<<=|>>=|<=|>=|->|--", "delimiter"),
         Rule::new(r"[{}()<>\[\]]", "@brackets"),
         include("numbers"),
@@ -227,6 +230,8 @@ fn attribute() -> Vec<Rule> {
         Rule::new("[,:]", "delimiter"),
         Rule::new("[()]", "@brackets"),
         Rule::new(r"\]@blanks\]", ("annotation", Pop)),
+        // It was no attribute, and must not take the rest of the file.
+        Rule::new(";", ("delimiter", Pop)),
     ]
 }
 

@@ -45,6 +45,12 @@ pub enum Problem {
     /// Monarch has it, and Jibe does not.
     #[error("{0} is not supported")]
     Unsupported(String),
+    /// A limit of the automata, and what it counts.
+    #[error(
+        "the definition needs more than {0} {1}; each pattern that can fail far from its start, \
+         such as `<.*>`, may double them"
+    )]
+    TooComplex(usize, &'static str),
     /// A limit, and what it counts.
     #[error("the definition needs more than {0} {1}")]
     TooLarge(usize, &'static str),
@@ -61,6 +67,10 @@ impl Problem {
 
     pub(super) fn check_limit(count: usize, limit: usize, what: &'static str) -> Result<(), Self> {
         if count <= limit { Ok(()) } else { Err(Self::TooLarge(limit, what)) }
+    }
+
+    pub(super) fn check_growth(count: usize, limit: usize, what: &'static str) -> Result<(), Self> {
+        Self::check_limit(count, limit, what).map_err(|_| Self::TooComplex(limit, what))
     }
 }
 

@@ -79,6 +79,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  jibe locate riscv64.ir riscv_step.sail:88")]
     Locate(Locate),
     /// Debug a model from an editor: the Debug Adapter Protocol, on standard input and output
+    #[command(after_help = "Example, as the adapter in an editor's settings:\n  jibe dap")]
     Dap,
     /// List what can run kernels here, and why the rest cannot
     #[command(after_help = "Example:\n  jibe devices")]

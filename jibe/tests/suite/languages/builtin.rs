@@ -29,6 +29,8 @@ pub const CASES: &[&str] = &[
     "‹identifier a›‹delimiter.square [[]›‹delimiter.curly {›‹keyword.return return› ‹number 0›\
      ‹delimiter ;›‹delimiter.curly }›‹delimiter.parenthesis ()›‹delimiter.square ]›‹delimiter ;›",
     r#"‹annotation [[a›‹delimiter.parenthesis (›‹string "]] using"›‹delimiter.parenthesis )›‹annotation ]]›"#,
+    "‹delimiter.square [[›‹delimiter &›‹delimiter.square ]› ‹annotation [[x›]‹delimiter ;› ‹keyword.int int›",
+    r#"‹string "›‹string.escape.invalid \u›‹string 12 ›‹string.escape \u00e9›‹string "›"#,
     "‹identifier été›",
     r#"‹string.raw.begin R""(›‹string.raw a›‹string.raw.end )""› ‹keyword.int int›"#,
     r#"‹string.raw.begin R"[(›‹string.raw a›‹string.raw.end )["› ‹keyword.int int›"#,

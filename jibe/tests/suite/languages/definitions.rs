@@ -28,6 +28,8 @@ fn rules_mean_what_they_do_in_monarch() {
             r#""r": [["a", "x", "@s.b"]], "s": [["$S2", {"token": "$S2", "switchTo": "@s.c"}]]"#,
             "‹x a›c‹b b›b‹c c›",
         ),
+        (r#""r": [["\\uD83D\\uDE00", "x"]]"#, "😁😁‹x 😀›"),
+        (r#""r": [["(\\w+)", {"cases": {"$1@words": "k"}}]]"#, "i ‹k if›"),
         (r#""r": [["\\d", "@rematch", "@s"]], "s": [["\\d+", "x", "@popall"]]"#, "a‹x 12›"),
     ];
     for (states, expected) in cases {
@@ -35,6 +37,9 @@ fn rules_mean_what_they_do_in_monarch() {
     }
     let folded = r#"{"ignoreCase": true, "w": ["If"], "tokenizer": {"r": [["[a-z]+", {"cases": {"@w": "k"}}]]}}"#;
     check(&tokenizer(&parse(folded)), "‹k iF›‹source  X›");
+    let wide =
+        r#"{"ignoreCase": true, "tokenizer": {"r": [["[é-\uffff]+", "w"], ["[a-z]+", "a"]]}}"#;
+    check(&tokenizer(&parse(wide)), "‹a asK›‹w \u{212a}É›");
 }
 
 #[test]
@@ -60,6 +65,8 @@ fn a_fault_is_named_with_its_state_and_rule() {
         (r#"["@gone", "x"]"#, "unknown named pattern `gone`"),
         (r#"["a*", "x"]"#, "the rule cannot advance"),
         (r#"["(?=a)", "x", "@push"]"#, "the rule cannot advance"),
+        (r#"["a*", {"cases": {"a": {"token": "", "next": "@r"}}}]"#, "the rule cannot advance"),
+        (r#"["[\\uD800-\\uDBFF]", "x"]"#, "half of a surrogate pair is not supported"),
         (r#"["(a)b", ["x"]]"#, "the pattern must be 1 groups in a row"),
         (r#"["(?<=a)b", "x"]"#, "look-behind is not supported"),
         (r#"["(a)\\1", "x"]"#, "a back-reference is not supported"),
@@ -83,8 +90,7 @@ fn the_stack_stops_at_its_limit_and_a_guarded_loop_ends() {
     let (open, close) = ("<".repeat(500), ">".repeat(MAX_DEPTH as usize - 1));
     check(&tokenizer(&parse(&with_states(nested))), &format!("‹x {open}{close}›>"));
 
-    let endless =
-        r#""r": [["b", "y"], ["", {"cases": {"@words": {"token": "", "next": "@pop"}}}]]"#;
+    let endless = r#""r": [["b", "y"], ["", "", "@pop"]]"#;
     check(&tokenizer(&parse(&with_states(endless))), "a‹y b›");
 }
 

@@ -12,6 +12,7 @@ fn all_devices_agree_on_random_input() {
     let mut files = Vec::from_iter((0..24).map(|index| hard_source(&mut rng, index * index)));
     files.push(std::iter::repeat_with(|| rng.u8(..)).take(2000).collect());
     files.push(format!("R\"end(\n{})end\" x", "/* \" )en\n".repeat(1200)).into());
+    files.push(r#""""#.repeat(4500).into());
     let files = Vec::from_iter(files.iter().map(Vec::as_slice));
 
     let whole = tokenizer(&Definition::cuda());

@@ -29,6 +29,8 @@ pub struct Scope<'a> {
     pub state: &'a str,
     /// The group that it is for, or 0 for the whole match.
     pub group: usize,
+    /// Whether group 1 is all of the pattern.
+    pub is_one_group: bool,
     /// The one group whose text the rule needs.
     pub captured: Option<usize>,
 }
@@ -139,7 +141,8 @@ impl Scope<'_> {
     }
 
     fn is_own_text(&self, reference: Reference) -> bool {
-        reference == Reference::Text || reference == Reference::Group(self.group)
+        [Reference::Text, Reference::Group(self.group)].contains(&reference)
+            || (self.is_one_group && reference == Reference::Group(1))
     }
 
     fn fixed_part(&self, number: usize) -> Option<&str> {

@@ -2,10 +2,7 @@
 //!
 //! That crate has no look-ahead, so each becomes a group, whose name tells its [`Group`].
 
-use std::fmt::Write;
-
-use regex_syntax::ParserBuilder;
-use regex_syntax::hir::{Capture, Hir};
+use regex_syntax::hir::{Capture, ClassUnicode, ClassUnicodeRange, Hir};
 
 use super::super::{Definition, Problem};
 
@@ -36,10 +33,10 @@ impl Group {
 
 /// The tree, and how many numbered groups it has.
 pub fn parse(pattern: &str, definition: &Definition) -> Result<(Hir, usize), Problem> {
-    let mut reader = Reader { pattern, rest: pattern, unicode: definition.unicode, groups: 0 };
+    let Definition { unicode, ignore_case, .. } = *definition;
+    let mut reader = Reader { pattern, rest: pattern, unicode, ignore_case, groups: 0 };
     let translated = reader.translate()?;
-    let mut parser = ParserBuilder::new().case_insensitive(definition.ignore_case).build();
-    let hir = parser.parse(&translated).map_err(|error| match error {
+    let hir = regex_syntax::parse(&translated).map_err(|error| match error {
         regex_syntax::Error::Parse(error) => reader.bad(error.kind()),
         regex_syntax::Error::Translate(error) => reader.bad(error.kind()),
         error => reader.bad(error),
@@ -51,6 +48,7 @@ struct Reader<'a> {
     pattern: &'a str,
     rest: &'a str,
     unicode: bool,
+    ignore_case: bool,
     groups: usize,
 }
 
@@ -80,7 +78,10 @@ impl Reader<'_> {
                 {
                     return Err(Problem::unsupported("a back-reference"));
                 }
-                _ => format!("[{}]", self.atom(character)?.in_class()),
+                _ => {
+                    let atom = self.atom(character)?;
+                    format!("[{}]", self.in_class(atom)?)
+                }
             };
         }
         Ok(out)
@@ -120,15 +121,17 @@ impl Reader<'_> {
         while !self.eat("]") {
             let first = self.class_atom()?;
             if self.rest.starts_with("-]") || !self.eat("-") {
-                items += &first.in_class();
+                items += &self.in_class(first)?;
                 continue;
             }
             match (first, self.class_atom()?) {
                 (Atom::Code(first), Atom::Code(last)) if first > last => {
                     return Err(self.bad("a range is out of order"));
                 }
-                (Atom::Code(first), Atom::Code(last)) => items += &range(first, last),
-                (first, last) => _ = write!(items, r"{}\-{}", first.in_class(), last.in_class()),
+                (Atom::Code(first), Atom::Code(last)) => items += &self.range(first, last)?,
+                (first, last) => {
+                    items.extend([&self.in_class(first)?, r"\-", &self.in_class(last)?])
+                }
             }
         }
         Ok(format!("[{negation}{items}]"))
@@ -165,9 +168,55 @@ impl Reader<'_> {
                 let code = self.rest.find('}').and_then(|digits| self.number(digits, 16));
                 code.filter(|_| self.eat("}")).ok_or_else(|| self.bad("bad code point"))?
             }
-            'u' if let Some(code) = self.number(4, 16) => code,
+            'u' if let Some(code) = self.number(4, 16) => self.pair_from(code).unwrap_or(code),
             _ => "btnvfr".find(escaped).map_or(escaped.into(), |index| 8 + index as u32),
         }))
+    }
+
+    /// The character of two escaped surrogates, of which the first has been read.
+    fn pair_from(&mut self, first: u32) -> Option<u32> {
+        let (second, rest) = self.rest.strip_prefix(r"\u")?.split_at_checked(4)?;
+        let units = [first as u16, u16::from_str_radix(second, 16).ok()?];
+        let whole = char::decode_utf16(units).next()?.ok().filter(|it| it.len_utf16() == 2)?;
+        self.rest = rest;
+        Some(whole.into())
+    }
+
+    fn in_class(&self, atom: Atom) -> Result<String, Problem> {
+        match atom {
+            Atom::Code(code) => self.range(code, code),
+            Atom::Class(class) => Ok(class),
+        }
+    }
+
+    /// JavaScript sees surrogates where Jibe sees the characters beyond them. Without `unicode`, it
+    /// folds no case into ASCII or out of it.
+    fn range(&self, first: u32, last: u32) -> Result<String, Problem> {
+        let (low, high) = (*SURROGATES.start(), *SURROGATES.end());
+        let has_surrogates = first <= high && last >= low;
+        if has_surrogates && (first > low || last < high) {
+            return Err(Problem::unsupported("half of a surrogate pair"));
+        }
+        let astral = (has_surrogates && !self.unicode).then_some((0x1_0000, char::MAX.into()));
+        let parts = [(0, 0x7F), (0x80, low - 1), (high + 1, char::MAX.into())];
+        let parts = parts.map(|(least, most)| (first.max(least), last.min(most)));
+        let mut items = String::new();
+        for (first, last) in parts.into_iter().chain(astral).filter(|(first, last)| first <= last) {
+            let (Some(first), Some(last)) = (char::from_u32(first), char::from_u32(last)) else {
+                continue;
+            };
+            let mut class = ClassUnicode::new([ClassUnicodeRange::new(first, last)]);
+            if self.ignore_case {
+                class.case_fold_simple();
+            }
+            let is_kept =
+                |it: &&ClassUnicodeRange| self.unicode || it.start().is_ascii() == first.is_ascii();
+            let spell = |it: &ClassUnicodeRange| {
+                format!("{}-{}", it.start().escape_unicode(), it.end().escape_unicode())
+            };
+            items.extend(class.iter().filter(is_kept).map(spell));
+        }
+        Ok(items)
     }
 
     fn number(&mut self, digits: usize, radix: u32) -> Option<u32> {
@@ -191,22 +240,4 @@ impl Reader<'_> {
     fn bad(&self, why: impl ToString) -> Problem {
         Problem::BadPattern(self.pattern.to_owned(), why.to_string())
     }
-}
-
-impl Atom {
-    fn in_class(self) -> String {
-        match self {
-            Self::Code(code) => range(code, code),
-            Self::Class(class) => class,
-        }
-    }
-}
-
-/// JavaScript sees surrogates where Jibe sees the characters beyond them.
-fn range(first: u32, last: u32) -> String {
-    let (low, high) = (*SURROGATES.start(), *SURROGATES.end());
-    let astral = (first <= high && last >= low).then_some((0x1_0000, char::MAX.into()));
-    let parts = [(first, last.min(low - 1)), (first.max(high + 1), last)].into_iter().chain(astral);
-    let parts = parts.filter(|(first, last)| first <= last);
-    parts.map(|(first, last)| format!(r"\x{{{first:X}}}-\x{{{last:X}}}")).collect()
 }

@@ -91,7 +91,7 @@ fn share_rows(outlooks: &Outlooks, rests: &IndexSet<NodeId>) -> Result<(Vec<u32>
             Some(taken) => taken.iter_mut().zip(needed).for_each(|(taken, more)| *taken |= more),
             None => rows.push(needed),
         }
-        Problem::check_limit(rows.len() * width, entry::MAX_MOVES, "moves for its patterns")?;
+        Problem::check_growth(rows.len() * width, entry::MAX_MOVES, "moves")?;
         starts[id.index()] = (row * width) as u32;
     }
     Ok((starts, rows.len() * width))

@@ -60,7 +60,7 @@ impl<'a> Outlooks<'a> {
                     earlier.push(known.unwrap_or_else(new) as u32);
                 }
             }
-            Problem::check_limit(this.len(), most, "outlooks for its patterns")?;
+            Problem::check_growth(this.len(), most, "outlooks")?;
         }
         Ok(this)
     }

@@ -7,7 +7,7 @@ use super::moves::Moves;
 use super::outlooks::Outlooks;
 use super::states::Compiler;
 
-/// Tries each state in each outlook. What hangs on a test, or on the states below, is left to the
+/// Tries each state in each outlook. What hangs on an argument, or on the states below, is left to the
 /// tokenizer's own count of stalls.
 pub fn check(
     compiler: &Compiler,
@@ -47,6 +47,7 @@ fn endless_rule(
             Opcode::Switch => state = step.operand as usize,
             Opcode::Pop => state = below.pop()?,
             Opcode::Mark => {}
+            Opcode::IsWord if !compiler.lookups.has_empty_word(step.operand) => {}
             Opcode::Resume if stalls == MAX_STALLS => return Some(step.operand as usize),
             Opcode::Resume => (node, stalls) = (compiler.starts[state][start as usize], stalls + 1),
             _ => return None,

@@ -44,6 +44,9 @@ impl Compiler<'_> {
         let pattern = expand(definition, pattern, state)?;
         let (prefix, pattern) =
             pattern.split_once(ARGUMENT).map_or((None, &*pattern), |(it, rest)| (Some(it), rest));
+        if prefix.is_some() && pattern.starts_with(['*', '+', '?']) {
+            return Err(unsupported_argument());
+        }
         let (hir, groups) = javascript::parse(pattern, definition)?;
 
         let rematch = match site.action {
@@ -56,7 +59,9 @@ impl Compiler<'_> {
             Action::Groups(actions) => (&actions[..], 1),
             action => (std::slice::from_ref(action), 0),
         };
-        let mut scope = Scope { definition, state, group: 0, captured: None };
+        let is_one_group = prefix.is_none()
+            && matches!(hir.kind(), HirKind::Capture(it) if Group::of(it) == Group::Numbered(1));
+        let mut scope = Scope { definition, state, is_one_group, group: 0, captured: None };
         let mut choices = Vec::new();
         for (group, action) in (first_group..).zip(actions) {
             scope.group = group;

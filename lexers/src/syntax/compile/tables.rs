@@ -24,7 +24,7 @@ pub fn write(compiler: Compiler) -> Result<Grammar, DefinitionError> {
 
     let earlier = append(outlooks.earlier.concat());
     let last_row = earlier as usize + outlooks.earlier.len() * outlooks.len();
-    Problem::check_limit(last_row, 1 << LETTER_SHIFT, "moves for its patterns")?;
+    Problem::check_growth(last_row, 1 << LETTER_SHIFT, "moves")?;
     let bytes = (outlooks.kinds.iter().zip(words.letters))
         .map(|(&kind, letter)| (earlier + kind as u32 * width) | letter << LETTER_SHIFT);
     let steps = moves.steps.iter().flat_map(|&id| {

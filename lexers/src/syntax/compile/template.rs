@@ -77,6 +77,7 @@ pub fn expand(definition: &Definition, pattern: &str, state: &str) -> Result<Str
         pattern = replace(&pattern, '@', |text| {
             let Some((name, rest)) = split_name(&text[1..]) else { return Ok(None) };
             match definition.patterns.get(name) {
+                Some(named) if named.is_empty() => Ok(Some((String::new(), rest))),
                 Some(named) => Ok(Some((format!("(?:{named})"), rest))),
                 None => Err(Problem::Unknown("named pattern", name.to_owned())),
             }

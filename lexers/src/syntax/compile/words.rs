@@ -8,7 +8,8 @@ use indexmap::IndexSet;
 use super::super::Problem;
 use super::super::grammar::{TRIE_ROOT, entry};
 
-const MAX_TRIE_NODES: usize = 1 << 16;
+/// The trie and the lookups have a word for each node, and each letter or lookup.
+const MAX_TABLE_WORDS: usize = 1 << 24;
 
 /// Lookup 0 stands for none, and the last would make [`entry::DEAD`].
 const MAX_LOOKUPS: usize = (1 << entry::LOOKUP_BITS) - 2;
@@ -52,6 +53,11 @@ impl Lookups {
         self.add(0, words.iter().map(|word| (word.clone(), 1)).collect())
     }
 
+    /// Whether a [membership](Self::membership) holds for no text at all.
+    pub fn has_empty_word(&self, lookup: u32) -> bool {
+        self.lookups[lookup as usize - 1].1.iter().any(|(word, _)| word.is_empty())
+    }
+
     fn add(&mut self, default: u32, words: Vec<(String, u32)>) -> Result<u32, Problem> {
         let (index, _) = self.lookups.insert_full((default, words));
         Problem::check_limit(self.lookups.len(), MAX_LOOKUPS, "different actions")?;
@@ -71,7 +77,8 @@ impl Lookups {
             values.extend(words.iter().map(|(word, value)| (index + 1, node_of(word), *value)));
         }
         let nodes = edges.len() + 2;
-        Problem::check_limit(nodes, MAX_TRIE_NODES, "letters in its word lists")?;
+        let most = MAX_TABLE_WORDS / (alphabet.len() + self.lookups.len() + 2);
+        Problem::check_limit(nodes, most, "letters in its word lists")?;
 
         let mut trie = vec![0; (alphabet.len() + 1) * nodes];
         for ((letter, node), next) in edges {

@@ -7,17 +7,14 @@
 
 use jibe_kernel::*;
 
-/// Some drivers limit the rounds of an invocation's loops.
-const MAX_SPAN_TILES: u32 = 16;
 const MAX_PARALLEL_ROUNDS: u32 = 32;
 
-/// The states, whether each span must run, the first span of the launch, the number of tiles, and
-/// whether nothing has run yet.
-pub type Links = (Out<u32>, Out<u32>, Val<u32>, Val<u32>, Val<bool>);
+/// The states, whether each span must run, the first span of the launch, the number of tiles, those
+/// of a span, and whether nothing has run yet.
+pub type Links = (Out<u32>, Out<u32>, Val<u32>, Val<u32>, Val<u32>, Val<bool>);
 type LinkArguments<'a> = <Links as Parameter>::Argument<'a>;
 
 pub struct Chain {
-    pub span_tiles: u32,
     /// Finds the spans that must run, and gives them their states. It also takes seed and guess.
     link: Map<(Links, In<u32>, In<u32>)>,
 }
@@ -38,9 +35,8 @@ pub struct Exit {
 
 impl Chain {
     pub fn new(device: &DeviceRef) -> Self {
-        let span_tiles = device.shape().run_length.clamp(1, MAX_SPAN_TILES);
-        let link = move |index: Val<u32>, (links, seed, guess): (Links, In<u32>, In<u32>)| {
-            let (_, is_due, first, _, is_fresh) = links;
+        let link = |index: Val<u32>, (links, seed, guess): (Links, In<u32>, In<u32>)| {
+            let (_, is_due, first, _, span_tiles, is_fresh) = links;
             let span = first + index;
             let (entry, _) = State::around(links, span * span_tiles);
             let start_from = |words: In<u32>| {
@@ -61,7 +57,7 @@ impl Chain {
                 },
             );
         };
-        Self { span_tiles, link: Map::new(device, "link", link) }
+        Self { link: Map::new(device, "link", link) }
     }
 
     /// The kernel of a machine, whose `step` takes a state through a tile.
@@ -70,9 +66,8 @@ impl Chain {
         name: &str,
         step: impl Fn(Val<u32>, State, P) + Send + Sync + 'static,
     ) -> Map<(Links, P)> {
-        let span_tiles = self.span_tiles;
         Map::new(self.link.device(), name, move |index, (links, parameters): (Links, P)| {
-            let (_, is_due, first, tiles, is_fresh) = links;
+            let (_, is_due, first, tiles, span_tiles, is_fresh) = links;
             let span = first + index;
             when(is_due.load(span).any(), || {
                 let (tile, end) =
@@ -95,19 +90,22 @@ impl Chain {
     /// Calls `launch`, which runs a [`Self::kernel`], until every tile has run from its true state.
     pub fn run(
         &self,
-        tiles: u32,
+        (tiles, span_tiles): (u32, u32),
         max_words: u32,
         seed: &[u32],
         guess: &[u32],
         mut launch: impl FnMut(u32, LinkArguments<'_>) -> Result<()>,
     ) -> Result<Exit> {
-        let (device, spans) = (self.link.device(), tiles.div_ceil(self.span_tiles));
+        let (device, spans) = (self.link.device(), tiles.div_ceil(span_tiles));
         let (seed, guess) = (Buffer::from_slice(device, seed)?, Buffer::from_slice(device, guess)?);
         let mut states = Buffer::undefined(device, tiles.saturating_mul(2 * max_words))?;
         let mut is_due = Buffer::undefined(device, spans)?;
         let mut round = |first, count, is_fresh, is_due: &mut Buffer<u32>| {
-            self.link.run(count, ((&mut states, is_due, first, tiles, is_fresh), &seed, &guess))?;
-            launch(count, (&mut states, is_due, first, tiles, is_fresh))
+            self.link.run(
+                count,
+                ((&mut states, is_due, first, tiles, span_tiles, is_fresh), &seed, &guess),
+            )?;
+            launch(count, (&mut states, is_due, first, tiles, span_tiles, is_fresh))
         };
 
         round(0, spans, true, &mut is_due)?;
@@ -131,7 +129,7 @@ impl Chain {
 impl State {
     /// The states before and after a tile. Equal words of all states lie together, since few states
     /// are long.
-    fn around((words, _, _, tiles, _): Links, tile: Val<u32>) -> (Self, Self) {
+    fn around((words, _, _, tiles, ..): Links, tile: Val<u32>) -> (Self, Self) {
         let entry = Self { words, slot: tile * 2, stride: tiles * 2 };
         (entry, Self { slot: entry.slot + 1, ..entry })
     }

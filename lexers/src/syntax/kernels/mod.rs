@@ -7,7 +7,7 @@ mod stack;
 mod symbols;
 mod walk;
 
-use jibe_kernel::{Buffer, Compact, DeviceRef, In, Map, Result, Val, for_range};
+use jibe_kernel::{Buffer, Compact, DeviceRef, Error, Failure, In, Map, Result, Val, for_range};
 
 use self::chain::{Chain, Links};
 pub use self::stack::{Frame, MAX_STATE_WORDS, frames_of, state_words};
@@ -15,6 +15,9 @@ use self::symbols::Interleaving;
 pub use self::walk::{CLASS_SHIFT, STARTS_FILE};
 use super::Grammar;
 use super::grammar::Layout;
+
+/// Longer spans would leave a batch with too few to share among threads.
+const MAX_SPAN_TILES: u32 = 16;
 
 /// What the kernels are built for.
 #[derive(Clone, Copy)]
@@ -35,6 +38,7 @@ pub struct Tiles {
 
 pub struct Kernels {
     pub tile_bytes: u32,
+    span_tiles: u32,
     interleaving: Interleaving,
     device: DeviceRef,
     tables: Buffer<u32>,
@@ -61,7 +65,8 @@ impl Kernels {
     pub fn new(device: &DeviceRef, grammar: &Grammar) -> Result<Self> {
         let (layout, tile_bytes) = (grammar.layout, device.shape().tile_words * 8);
         let chain = Chain::new(device);
-        let interleaving = Interleaving::new(device.shape(), chain.span_tiles * tile_bytes);
+        let span_tiles = device.shape().run_length.clamp(1, MAX_SPAN_TILES);
+        let interleaving = Interleaving::new(device.shape(), span_tiles * tile_bytes);
         let branches_freely = device.shape().group_size == 1;
         let plan = Plan { layout, tile_bytes, interleaving, branches_freely };
         let file_start = state_words(grammar, &[Frame::default()]);
@@ -69,6 +74,7 @@ impl Kernels {
         let count = |tile: Val<u32>, (counts, _): (In<u32>, In<u32>)| counts.load(tile);
         Ok(Self {
             tile_bytes,
+            span_tiles,
             interleaving,
             device: device.clone(),
             tables: Buffer::from_bytes(device, bytemuck::cast_slice(&grammar.tables))?,
@@ -101,22 +107,46 @@ impl Kernels {
     }
 
     /// Tokenizes from the state `seed`.
-    pub fn run(&self, Tiles { text, extents }: &Tiles, seed: &[u32]) -> Result<Ends> {
+    pub fn run(&self, tiles: &Tiles, seed: &[u32]) -> Result<Ends> {
+        match self.run_in_spans(tiles, seed, self.span_tiles) {
+            // Text with many steps can pass a driver's limit on the rounds of an invocation.
+            Err(Error::Failed { failure: Failure::LoopCutShort, .. }) => {
+                self.run_in_spans(tiles, seed, 1)
+            }
+            result => result,
+        }
+    }
+
+    fn run_in_spans(
+        &self,
+        Tiles { text, extents }: &Tiles,
+        seed: &[u32],
+        span_tiles: u32,
+    ) -> Result<Ends> {
         let (device, tables, tiles) = (&self.device, &self.tables, extents.len());
         let words = self.interleaving.words_for(tiles * self.tile_bytes);
         let mut symbols = Buffer::undefined(device, words)?;
         let line_end = &self.line_end;
-        self.chain.run(tiles, line_end.len() as u32, line_end, line_end, |spans, links| {
-            self.look.run(spans, (links, (tables, text, tiles, &mut symbols)))
-        })?;
+        self.chain.run(
+            (tiles, span_tiles),
+            line_end.len() as u32,
+            line_end,
+            line_end,
+            |spans, links| self.look.run(spans, (links, (tables, text, tiles, &mut symbols))),
+        )?;
 
         let mut slots = Buffer::undefined(device, tiles * self.tile_bytes)?;
         let mut counts = Buffer::undefined(device, tiles)?;
-        let exit =
-            self.chain.run(tiles, MAX_STATE_WORDS, seed, &self.file_start, |spans, links| {
+        let exit = self.chain.run(
+            (tiles, span_tiles),
+            MAX_STATE_WORDS,
+            seed,
+            &self.file_start,
+            |spans, links| {
                 let buffers = (tables, text, &symbols, extents, &mut slots, &mut counts);
                 self.walk.run(spans, (links, buffers))
-            })?;
+            },
+        )?;
 
         let gathered = self.gather.run(tiles, (&counts, &slots))?;
         Ok(Ends { tokens: gathered.values, offsets: gathered.offsets, exit })

@@ -62,6 +62,10 @@ impl State {
         }
     }
 
+    pub fn has_one_frame(self) -> Val<bool> {
+        self.get(LENGTH).eq(FRAMES + FRAME_WORDS)
+    }
+
     /// Pops one state or all, but never the lowest.
     pub fn leave(self, is_all: Val<bool>) {
         let rest = is_all.select::<u32>(0, self.get(LENGTH) - FRAME_WORDS);

@@ -51,7 +51,7 @@ pub fn tile(
         (0u32..).zip(file_start).for_each(|(word, &value)| state.set(word, value));
     });
     let [position, row, trie_node] = [start, state.get(ROW), state.get(TRIE_NODE)].map(Var::new);
-    let stalls = (Var::new(start), Var::new(0));
+    let stalls = (Var::new(u32::MAX), Var::new(0));
     let text_end = extents.length() * tile_bytes;
     let walk = Walk {
         layout,
@@ -145,7 +145,11 @@ impl Walk {
         when(is(Opcode::Push) | is(Opcode::Switch), || {
             state.enter(is(Opcode::Push), operand, last)
         });
-        when(is(Opcode::Pop) | is(Opcode::PopAll), || state.leave(is(Opcode::PopAll)));
+        when(is(Opcode::Pop) | is(Opcode::PopAll), || {
+            // If this match is empty too, then the next will be the same.
+            when(state.has_one_frame(), || self.stalls.1.set(MAX_STALLS));
+            state.leave(is(Opcode::PopAll));
+        });
         when(is(Opcode::Mark), || state.set(operand + MARKS, position.get()));
         when(is(Opcode::Resume), || self.resume());
         when(is(Opcode::IsWord), || branch(self.look_up(operand).any()));
