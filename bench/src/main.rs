@@ -86,6 +86,8 @@ enum Group {
     Machine,
     /// Each RISC-V decoder on all 2^32 words, checked against known counts, beside Sail's C
     Sweep,
+    /// A million random words through two decoders, checked against the plain interpreter
+    Payloads,
     /// The source map of a RISC-V model, and a run with breakpoints beside one without a debugger
     Debugger,
 }
@@ -113,6 +115,7 @@ fn main() -> Result<()> {
             Group::Programs => programs::whole_commands(&corpus)?,
             Group::Sweep => sweep::decoders(&corpus)?,
             Group::Debugger => debugger::all(&corpus, without_hooks.as_deref())?,
+            Group::Payloads => sweep::payloads(&corpus)?,
             Group::Machine => machine::guests(&corpus)?,
         }
     }

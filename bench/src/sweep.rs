@@ -37,8 +37,7 @@ const SHARES: [(&str, u64); 6] = [
 ];
 
 pub fn decoders(corpus: &Path) -> Result<()> {
-    let open = |kind| DeviceRequest { kind, ..DeviceRequest::default() }.open();
-    let devices = [open(DeviceKind::Cpu)?, open(DeviceKind::Vulkan)?];
+    let devices = devices()?;
     println!(
         "\n## All 2^32 words\n\n\
          | work | device | lowering | launches | all | million words a second | times Sail's C |\n\
@@ -66,8 +65,12 @@ pub fn decoders(corpus: &Path) -> Result<()> {
             );
         }
     }
-    two_years(corpus, &devices)?;
-    payloads(corpus, &devices)
+    two_years(corpus)
+}
+
+fn devices() -> Result<[DeviceRef; 2]> {
+    let open = |kind| DeviceRequest { kind, ..DeviceRequest::default() }.open();
+    Ok([open(DeviceKind::Cpu)?, open(DeviceKind::Vulkan)?])
 }
 
 fn unlimited() -> Options<'static> {
@@ -85,29 +88,24 @@ fn row(work: &str, device: &DeviceRef, times: [Duration; 3]) {
     );
 }
 
-/// The older decoder is lowered without decision trees.
-fn two_years(corpus: &Path, devices: &[DeviceRef]) -> Result<()> {
+/// The older decoder is lowered without decision trees, which is slow, so only the best device runs.
+fn two_years(corpus: &Path) -> Result<()> {
     let start = Instant::now();
     let [old, new] = [0, 1].map(|index| Decoder::read(corpus, DECODERS[index].0, "decode"));
     let comparison =
         Comparison::new([old?.subject(Effort::WithoutTrees)?, new?.subject(Effort::Full)?])?;
     let lowering = start.elapsed();
-    for device in devices {
-        let start = Instant::now();
-        let tally = comparison.run(device, &unlimited())?;
-        ensure!(
-            tally.inputs == 1 << 32 && tally.rows.is_empty(),
-            "they differ at {:?}",
-            tally.first()
-        );
-        row("`equiv` of 2020 and 2021", device, [lowering, tally.device_time, start.elapsed()]);
-    }
+    let device = &DeviceRequest::default().open_for_sweep(1 << 32)?;
+    let start = Instant::now();
+    let tally = comparison.run(device, &unlimited())?;
+    ensure!(tally.inputs == 1 << 32 && tally.rows.is_empty(), "they differ at {:?}", tally.first());
+    row("`equiv` of 2020 and 2021", device, [lowering, tally.device_time, start.elapsed()]);
     Ok(())
 }
 
 /// Whole results, against the interpreter on the model as it is.
-fn payloads(corpus: &Path, devices: &[DeviceRef]) -> Result<()> {
-    let mut rng = fastrand::Rng::with_seed(1);
+pub fn payloads(corpus: &Path) -> Result<()> {
+    let (devices, mut rng) = (devices()?, fastrand::Rng::with_seed(1));
     let words = Vec::from_iter((0..1_000_000).map(|_| rng.u32(..)));
     let inputs = Vec::from_iter(words.iter().copied().map(BigUint::from));
     println!();
@@ -124,7 +122,7 @@ fn payloads(corpus: &Path, devices: &[DeviceRef]) -> Result<()> {
         };
         let expected = words.iter().map(decode).collect::<Result<Vec<_>>>()?;
         let seconds = start.elapsed().as_secs_f64();
-        for device in devices {
+        for device in &devices {
             let outcomes = evaluator.run(device, &inputs)?;
             let found = Vec::from_iter(outcomes.iter().map(|it| evaluator.subject().show(it)));
             ensure!(found == expected, "{file} differs on {}", device.name());
