@@ -43,6 +43,8 @@ pub fn on_one_core(headers: &Path) -> Result<()> {
 
     heading(&format!("{} bytes of headers on {}", text.len(), device.name()));
     speed_row("headers", ordinary, "Monarch", text.len() as f64 / seconds);
+    #[cfg(feature = "syntect")]
+    speed_row("headers", ordinary, "syntect", syntects_speed(&files[..files.len().div_ceil(10)])?);
     // Without slashes and quotes, no comment or literal takes the rest of the line.
     let code = Vec::from_iter(text.iter().copied().filter(|byte| !b"\r\n/'\"".contains(byte)));
     for (work, opener) in [("code", ""), ("a comment", "/*"), ("an unclosed string", "\"")] {
@@ -51,6 +53,27 @@ pub fn on_one_core(headers: &Path) -> Result<()> {
         speed_row(&format!("a 64 MiB line of {work}"), own, "Jibe on the headers", ordinary);
     }
     Ok(())
+}
+
+/// Parsing alone, with no theme, by the C++ grammar that it comes with.
+#[cfg(feature = "syntect")]
+fn syntects_speed(files: &[Vec<u8>]) -> Result<f64> {
+    use syntect::parsing::{ParseState, SyntaxSet};
+
+    let syntaxes = SyntaxSet::load_defaults_newlines();
+    let cpp = syntaxes.find_syntax_by_extension("cpp").context("syntect has no C++")?;
+    let texts = Vec::from_iter(files.iter().map(|file| String::from_utf8_lossy(file)));
+    let parse = || {
+        for text in &texts {
+            let mut state = ParseState::new(cpp);
+            for line in text.split_inclusive('\n') {
+                black_box(state.parse_line(line, &syntaxes)?);
+            }
+        }
+        Ok(())
+    };
+    let bytes: usize = texts.iter().map(|text| text.len()).sum();
+    Ok(bytes as f64 / best_of(3, &mut [timed(parse)])?[0])
 }
 
 /// Each result is checked against the processor's.

@@ -66,7 +66,7 @@ enum Group {
     Command,
     /// The whole command on huge and hostile files: results, time, growth and memory
     Scale,
-    /// The CUDA tokenizer on one core, beside Monarch, and on very long lines
+    /// The CUDA tokenizer on one core, beside Monarch and syntect, and on very long lines
     Highlight,
     /// The CUDA tokenizer with its text on the Vulkan device, beside the processor
     Tokens,
