@@ -75,6 +75,9 @@ pub fn validated_adapters(report: fn(&str)) -> Result<Vec<Adapter>> {
 
 fn instance(info: InstanceCreateInfo) -> Result<Arc<Instance>> {
     let library = VulkanLibrary::new().map_err(failed("be loaded")).map_err(no_driver)?;
+    // vulkano panics on a layer that is missing.
+    let layers = info.enabled_layers.iter().map(String::as_str);
+    library.supported_extensions_with_layers(layers).map_err(failed("find a layer"))?;
     let info = InstanceCreateInfo {
         // Without this, the loader hides MoltenVK.
         flags: InstanceCreateFlags::ENUMERATE_PORTABILITY,

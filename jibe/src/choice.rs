@@ -10,10 +10,10 @@ pub const SMALL_JOB_BYTES: u64 = 128 << 10;
 
 /// The comment mask from host to host, as measured for `docs/performance.md`.
 const CORE_BYTES_PER_SECOND: f64 = 1.3e9;
-/// An estimate of the same, which one thread's copying of the text limits.
-const GPU_BYTES_PER_SECOND: f64 = 5e9;
-/// An estimate, beyond the start of the processor.
-const GPU_START_SECONDS: f64 = 0.5;
+/// The same on an H100.
+const GPU_BYTES_PER_SECOND: f64 = 1.7e9;
+/// What starting Vulkan takes there.
+const GPU_START_SECONDS: f64 = 0.7;
 
 /// A core decodes about so many words in that time.
 const SMALL_SWEEP: u64 = 1 << 28;

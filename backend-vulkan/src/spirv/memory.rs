@@ -63,12 +63,18 @@ impl Parameter {
 }
 
 impl Translator<'_> {
+    /// A zero that the driver's compiler cannot see.
+    pub(super) fn hidden_zero(&mut self) -> Word {
+        let operands =
+            [self.asm.push_constant(Header::ProbeRounds as u32), self.asm.word(PROBE_ROUNDS)];
+        self.asm.op(Op::ISub, Bits32, operands)
+    }
+
     pub(super) fn prologue(&mut self, parameters: &[Binding]) -> Result<Vec<Parameter>> {
         let cx = self.cx;
-        let [_, _, hidden] = Header::words(0, 0).map(|_| self.asm.next_push_constant());
-        // A zero that the driver's compiler cannot see, or it would drop the exits that test it.
-        let [zero, known] = [0, PROBE_ROUNDS].map(|word| self.asm.word(word));
-        let no_site = self.asm.op(Op::ISub, Bits32, [hidden, known]);
+        _ = Header::words(0, 0).map(|_| self.asm.next_push_constant());
+        // Or the driver's compiler would drop the exits that test it.
+        let (no_site, zero) = (self.hidden_zero(), self.asm.word(0));
         self.asm.store(self.failed_site, no_site);
         self.add_buffer(None, Ctyp::Fbits(32), zero, None)?;
 

@@ -72,7 +72,11 @@ impl Translator<'_> {
         let asm = &mut self.asm;
         match op {
             Op::CountOnes => asm.op(Spv::BitCount, Bits32, [a]),
-            Op::Bvreverse => asm.op(Spv::BitReverse, Bits32, [a]),
+            // NVIDIA 580 got a reversal wrong whose bytes were then swapped, so none is left in view.
+            Op::Bvreverse => {
+                let operands = [asm.op(Spv::BitReverse, Bits32, [a]), self.hidden_zero()];
+                self.asm.op(Spv::BitwiseXor, Bits32, operands)
+            }
             // Of zero, both searches give -1.
             Op::LeadingZeros => {
                 let operands = [asm.word(31), asm.glsl(GlslStd450Op::FindUMsb, a)];

@@ -74,7 +74,8 @@ pub fn on_vulkan(options: Options, test: impl FnOnce(&DeviceRef)) {
     } else {
         device
     });
-    assert_eq!(*VALIDATION_MESSAGES.lock().unwrap(), [""; 0]);
+    let messages = VALIDATION_MESSAGES.lock().unwrap().clone();
+    assert_eq!(messages, [""; 0]);
 }
 
 /// Runs `test` on the interpreters, and on the processor and on Vulkan, also as if each were a GPU.
@@ -93,7 +94,10 @@ fn adapter() -> Option<Adapter> {
     static PLAIN: LazyLock<Result<Vec<Adapter>>> = LazyLock::new(vulkan::adapters);
     static VALIDATED: LazyLock<Result<Vec<Adapter>>> = LazyLock::new(|| {
         vulkan::validated_adapters(|message| {
-            VALIDATION_MESSAGES.lock().unwrap().push(message.to_owned())
+            // vulkano asks for all that a driver knows, which an older layer may not.
+            if !message.contains("VUID-VkPhysicalDeviceProperties2-pNext-pNext") {
+                VALIDATION_MESSAGES.lock().unwrap().push(message.to_owned());
+            }
         })
     });
     let plain = PLAIN.as_ref().map_err(|error| skip("Vulkan", error)).ok()?;

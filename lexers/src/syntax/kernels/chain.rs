@@ -2,12 +2,15 @@
 //!
 //! An invocation owns a *span* of tiles, and starts it from a guess. The state at both edges of each
 //! tile is kept. A span whose guess was wrong runs again, until it enters a tile as it did before.
-//! Rounds of that go on within a budget. What is still wrong is then mended one span after the
-//! other, so that the work is linear even for a machine that never forgets.
+//! Rounds of that go on within a budget, and a miss that lasts is chased ever further in each. What
+//! is still wrong is then mended one span after the other, so that the work is linear even for a
+//! machine that never forgets.
 
 use jibe_kernel::*;
 
 const MAX_PARALLEL_ROUNDS: u32 = 32;
+/// After so many, the misses are few, and each may go on for long.
+const PATIENT_ROUNDS: u32 = 12;
 
 /// The states, whether each span must run, the first span of the launch, the number of tiles, those
 /// of a span, and whether nothing has run yet.
@@ -111,15 +114,23 @@ impl Chain {
         round(0, spans, true, &mut is_due)?;
         // The spans before this one are known to be right.
         let (mut settled, mut budget) = (1, spans + spans / 4);
-        for _ in 0..MAX_PARALLEL_ROUNDS {
+        for number in 0..MAX_PARALLEL_ROUNDS {
             if settled >= spans || budget == 0 {
                 break;
             }
             round(settled, spans - settled, false, &mut is_due)?;
             let flags = is_due.read_bytes(settled as usize * 4..spans as usize * 4)?;
-            let mut missed = (settled..).zip(flags.chunks(4)).filter(|(_, flag)| *flag != [0; 4]);
-            settled = missed.next().map_or(spans, |(span, _)| span + 1);
-            budget = budget.saturating_sub(missed.count() as u32);
+            let missed = (settled..).zip(flags.chunks(4)).filter(|(_, flag)| *flag != [0; 4]);
+            let reach = number.checked_sub(PATIENT_ROUNDS).map_or(0, |late| 4 << late);
+            let (mut first_end, mut end) = (None, 0);
+            for (span, _) in missed {
+                let chased = (span + 1).max(end)..(span + 1 + reach).min(spans);
+                end = chased.end;
+                first_end.get_or_insert(end);
+                budget = budget.saturating_sub(1 + chased.len() as u32);
+                chased.into_iter().try_for_each(|span| round(span, 1, false, &mut is_due))?;
+            }
+            settled = first_end.unwrap_or(spans);
         }
         (settled..spans).try_for_each(|span| round(span, 1, false, &mut is_due))?;
         Ok(Exit { states, tiles })
