@@ -1,4 +1,4 @@
-//! The CUDA tokenizer: tiny tiles on the interpreter against long ones as machine code.
+//! The CUDA tokenizer: tiny tiles on the interpreter against long ones as machine code and on Vulkan.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -9,12 +9,13 @@ use jibe_kernel::Shape;
 use jibe_lexers::oracle;
 use jibe_lexers::syntax::{Definition, Tokenizer, spans};
 
-static TOKENIZERS: LazyLock<[Tokenizer; 2]> = LazyLock::new(|| {
+static TOKENIZERS: LazyLock<[Tokenizer; 3]> = LazyLock::new(|| {
     let shape =
         Shape { group_size: 2, run_length: 2, tile_words: 1, batch_bytes: 256, ..Shape::CPU };
     let interpreter = Interpreter { shape, ..Interpreter::default() }.into_device();
     let grammar = Definition::cuda().compile().unwrap();
-    [interpreter, Processor::default().open().unwrap()]
+    let vulkan = jibe::vulkan::open(&Default::default()).unwrap();
+    [interpreter, vulkan, Processor::default().open().unwrap()]
         .map(|device| Tokenizer::new(&device, &grammar).unwrap())
 });
 
@@ -23,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let seed = bytes.iter().fold(0u64, |seed, &byte| seed.rotate_left(7) ^ u64::from(byte));
     let source = [bytes, &oracle::hard_source(&mut fastrand::Rng::with_seed(seed), 100)].concat();
 
-    let [tiled, whole] = TOKENIZERS.each_ref().map(|it| it.tokenize(&source).unwrap());
-    assert_eq!(tiled, whole, "b\"{}\"", source.escape_ascii());
+    let [tiled, on_vulkan, whole] = TOKENIZERS.each_ref().map(|it| it.tokenize(&source).unwrap());
+    assert_eq!([&tiled, &on_vulkan], [&whole; 2], "b\"{}\"", source.escape_ascii());
     assert!(spans(&whole, source.len()).all(|(bytes, _)| !bytes.is_empty()));
 });
