@@ -72,7 +72,9 @@ impl Translator<'_> {
 
     pub(super) fn prologue(&mut self, parameters: &[Binding]) -> Result<Vec<Parameter>> {
         let cx = self.cx;
-        _ = Header::words(0, 0).map(|_| self.asm.next_push_constant());
+        for _ in Header::words(0, 0) {
+            self.asm.next_push_constant();
+        }
         // Or the driver's compiler would drop the exits that test it.
         let (no_site, zero) = (self.hidden_zero(), self.asm.word(0));
         self.asm.store(self.failed_site, no_site);

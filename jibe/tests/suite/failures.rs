@@ -158,3 +158,18 @@ fn the_processor_refuses_recursion() {
     let refused = cpu(Shape::CPU).compile(Source { cx, module, entry, group_size: 1 });
     assert!(matches!(refused, Err(Error::Unsupported(_))));
 }
+
+/// The loader reads its search path once, so another test runs in a process of its own.
+#[test]
+fn a_missing_validation_layer_is_a_skip_and_no_panic() {
+    if !has_vulkan() {
+        return;
+    }
+    let no_layers = tempfile::tempdir().unwrap();
+    let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+    tests.arg("lend::neighbours_write_packed_elements");
+    let output = tests.env("VK_LAYER_PATH", no_layers.path()).env_remove("JIBE_NO_SKIP").output();
+    let (output, skipped) = (output.unwrap(), "SKIPPED Vulkan's validation");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    assert!(String::from_utf8_lossy(&output.stderr).contains(skipped));
+}

@@ -92,6 +92,11 @@ fn the_stack_stops_at_its_limit_and_a_guarded_loop_ends() {
 
     let endless = r#""r": [["b", "y"], ["", "", "@pop"]]"#;
     check(&tokenizer(&parse(&with_states(endless))), "a‹y b›");
+
+    // Only the count of empty matches ends this one.
+    let guarded = r#""r": [["<(q)", "", "@s.$1"]],
+        "s": [["b", "y"], ["()", {"cases": {"$1==$S2": {"token": "", "next": "@pop"}}}]]"#;
+    check(&tokenizer(&parse(&with_states(guarded))), "<qa‹y b›");
 }
 
 #[test]
